@@ -1,0 +1,13 @@
+name: fraudhouse
+version: 0.1.0
+profile: fraudhouse
+require-dbt-version: [">=1.11.0", "<1.12.0"]
+
+flags:
+  send_anonymous_usage_stats: false
+
+models:
+  fraudhouse:
+    +materialized: table
+    # Inside another project the models get a schema of their own.
+    +schema: "{{ none if target.profile_name == 'fraudhouse' else 'fraudhouse' }}"

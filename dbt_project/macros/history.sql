@@ -1,0 +1,87 @@
+{#
+    Append-only tables.
+
+    Each row carries the run that wrote it. A run counts once `fh_runs` holds its number, which
+    is the last write before publishing. Rows of a run that never got there are removed by the
+    next one, so a build that fails or is killed leaves no trace in any history table.
+#}
+
+{# Starts a history model. Its query returns the rows to add, without `run_id`. #}
+{% macro history() %}
+    {{- config(materialized='fh_history') -}}
+    {%- do ref('fraudhouse', 'fh_settings') -%}
+    {%- if execute and model.resource_type == 'model' and config.get('materialized') != 'fh_history' -%}
+        {{ exceptions.raise_compiler_error(
+            model.name ~ " keeps history, and `materialized: " ~ config.get('materialized')
+            ~ "` would replace it. Remove that config from the fraudhouse models in dbt_project.yml."
+        ) }}
+    {%- endif -%}
+{% endmacro %}
+
+
+{# A history table as it is before this run appends to it, or none if it does not exist yet. #}
+{% macro stored_relation(name) %}
+    {% set home = ref('fraudhouse', 'fh_settings') if model.name != 'fh_settings' else this %}
+    {{ return(adapter.get_relation(home.database, home.schema, name) if execute else none) }}
+{% endmacro %}
+
+
+{% macro last_committed_run() -%}
+    {%- set runs = fraudhouse.stored_relation('fh_runs') -%}
+    {{ return(run_query('select coalesce(max(run_id), 0) from ' ~ runs)[0][0] | int if runs else 0) }}
+{%- endmacro %}
+
+
+{#
+    A subquery of what earlier runs committed to a history table, for the models before it in the
+    flow. `columns` maps names to types; a column that is not stored yet reads as null.
+#}
+{% macro stored(name, columns) -%}
+    {%- set relation = fraudhouse.stored_relation(name) -%}
+    {%- set present = adapter.get_columns_in_relation(relation) | map(attribute='name') | list if relation else [] -%}
+    (
+        select
+            {%- for column, type in columns.items() %}
+            {{ column if column in present else 'cast(null as ' ~ type ~ ') as ' ~ column }}{{ ',' if not loop.last }}
+            {%- endfor %}
+        {% if relation -%}
+        from {{ relation }} where run_id <= {{ fraudhouse.last_committed_run() }}
+        {%- else -%}
+        where false
+        {%- endif %}
+    )
+{%- endmacro %}
+
+
+{% materialization fh_history, adapter='duckdb' %}
+    {% set relation = this.incorporate(type='table') %}
+    {% set committed = fraudhouse.last_committed_run() %}
+    {% set new_rows %}
+        select new_rows.*, this_run.run_id
+        from ({{ sql }}
+        ) as new_rows
+        cross join {{ ref('fraudhouse', 'fh_settings') }} as this_run
+        where this_run.run_id > {{ committed }}
+    {% endset %}
+
+    {{ run_hooks(pre_hooks) }}
+    {% if load_cached_relation(relation) is none %}
+        {% call statement('main') %}
+            create table {{ relation }} as {{ new_rows }}
+        {% endcall %}
+    {% else %}
+        {# A new role adds a column. One that is given up stays, and is null from then on. #}
+        {% set present = run_query('describe ' ~ relation).columns[0].values() %}
+        {% set wanted = run_query('describe ' ~ new_rows) %}
+        {% call statement('main') %}
+            {% for column in wanted if column[0] not in present %}
+                alter table {{ relation }} add column {{ adapter.quote(column[0]) }} {{ column[1] }};
+            {% endfor %}
+            delete from {{ relation }} where run_id > {{ committed }};
+            insert into {{ relation }} by name {{ new_rows }}
+        {% endcall %}
+    {% endif %}
+    {{ run_hooks(post_hooks) }}
+    {% do adapter.commit() %}
+    {{ return({'relations': [relation]}) }}
+{% endmaterialization %}

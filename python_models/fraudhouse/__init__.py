@@ -1,0 +1,1 @@
+"""Card-fraud detection in dbt and DuckDB."""

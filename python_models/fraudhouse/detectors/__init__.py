@@ -1,0 +1,27 @@
+"""Every method by name. A method's module, and so its libraries, load only when it is used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fraudhouse.detectors.base import Detector
+
+METHODS = {
+    "hybrid_xgboost": "hybrid.HybridXGBoost",
+    "hybrid_catboost": "hybrid.HybridCatBoost",
+    "vae": "vae.VaeDetector",
+    "gat": "gat.GatDetector",
+    "hybrid_without_vae": "hybrid.WithoutVae",
+    "hybrid_without_gat": "hybrid.WithoutGat",
+    "hybrid_without_time_edges": "hybrid.WithoutTimeEdges",
+    "hybrid_without_entity_edges": "hybrid.WithoutEntityEdges",
+    "hybrid_without_pca_edges": "hybrid.WithoutPcaEdges",
+    "xgboost": "boosters.XGBoostDetector",
+    "catboost": "boosters.CatBoostDetector",
+    "plain_xgboost": "boosters.PlainXGBoost",
+}
+
+
+def detector_class(method: str) -> "type[Detector]":
+    module, _, name = METHODS[method].rpartition(".")
+    return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,0 +1,63 @@
+"""The contract that every method meets."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from fraudhouse.detectors.rows import Rows
+from fraudhouse.settings.learning import DetectorSettings
+
+VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays of [n]. `risk` rises with suspicion, on a scale like log-odds, before calibration."""
+
+    risk: np.ndarray
+    anomaly: np.ndarray | None = None
+    graph: np.ndarray | None = None
+
+
+class Detector(ABC):
+    """A method. The constructor only stores settings; what is learned ends in an underscore."""
+
+    needs_labels: ClassVar[bool] = True
+    needs_graph: ClassVar[bool] = False
+    #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
+    #: rows still holds after the detector has also learned from them.
+    refit_keeps_scale: ClassVar[bool] = False
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        """Learns from `train`. `validation` holds later rows, for stopping and choosing."""
+
+    @abstractmethod
+    def score(self, rows: Rows) -> Scores:
+        """A row's scores depend on that row and its neighbours, never on the rest of the batch."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Writes safetensors, a booster's own format, or JSON into an existing folder."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> Self:
+        """Reads what `save` wrote into a detector made with the same settings."""
+
+    def refit(self, rows: Rows) -> Self:
+        """A new detector that has learned from `rows`. It may reuse what `fit` chose."""
+        return type(self)(self.settings).fit(*rows.split(VALIDATION_SHARE))
+
+    def details(self) -> dict[str, list[dict[str, Any]]]:
+        """Records about the fit that are worth publishing, by table name."""
+        return {}
+
+    def scaled(self, count: int) -> int:
+        """A number of epochs, trees or rounds under the `effort` setting."""
+        return max(1, round(count * self.settings.effort))

@@ -1,0 +1,105 @@
+"""Turns features into what trees and networks can take. No label is used."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from fraudhouse.detectors.rows import kind_of
+
+FITTING_ROWS = 20_000
+VOCABULARY = 250
+ONE_HOT = 16
+CLIP = 6.0
+
+
+@dataclass
+class Encoder:
+    """Ranks categories by frequency; for networks, also scales and fills what is missing."""
+
+    columns: list[str]
+    #: For each category column, its common values, the commonest first.
+    vocabularies: dict[str, list[float]]
+    centre: list[float]
+    scale: list[float]
+    #: Columns that get a was-missing flag: one for each distinct pattern of gaps.
+    flagged: list[int]
+
+    @classmethod
+    def fit(cls, columns: tuple[str, ...], features: np.ndarray) -> Self:
+        sample = features[:: -(-len(features) // FITTING_ROWS)]
+        vocabularies = {
+            column: _common_values(sample[:, index])
+            for index, column in enumerate(columns)
+            if kind_of(column) == "cat"
+        }
+        encoder = cls(list(columns), vocabularies, [], [], [])
+        values = np.ma.masked_invalid(_squash(encoder.for_trees(sample)))
+        encoder.centre = values.mean(axis=0, dtype=float).filled(0).tolist()
+        spread = values.std(axis=0, dtype=float).filled(0)
+        encoder.scale = np.where(spread > 1e-6, spread, 1).tolist()
+        gaps = np.isnan(sample)
+        patterns = {gaps[:, index].tobytes(): index for index in np.flatnonzero(gaps.any(axis=0))}
+        encoder.flagged = sorted(map(int, patterns.values()))
+        return encoder
+
+    @property
+    def width(self) -> int:
+        """The number of columns that `for_networks` returns."""
+        return len(self.columns) + len(self.flagged) + sum(self._one_hot_widths().values())
+
+    def for_trees(self, features: np.ndarray) -> np.ndarray:
+        """[n, d] float32. Missing stays NaN; a rare or unseen category ranks last."""
+        if not self.vocabularies:
+            return features
+        encoded = features.copy(order="K")
+        for column, vocabulary in self.vocabularies.items():
+            index = self.columns.index(column)
+            encoded[:, index] = _ranks(features[:, index], vocabulary)
+        return encoded
+
+    def for_networks(self, features: np.ndarray) -> np.ndarray:
+        """[n, width] float32, all finite: the d scaled columns first, then flags and one-hots."""
+        ranked = self.for_trees(features)
+        scaled = _squash(ranked)
+        scaled -= np.asarray(self.centre, np.float32)
+        scaled /= np.asarray(self.scale, np.float32)
+        missing = np.isnan(scaled)
+        np.copyto(scaled, 0, where=missing)
+        flags = [missing[:, self.flagged]] + [
+            ranked[:, [self.columns.index(column)]] == np.arange(width)
+            for column, width in self._one_hot_widths().items()
+        ]
+        encoded = np.empty((len(features), self.width), np.float32)
+        return np.concatenate([scaled.clip(-CLIP, CLIP, out=scaled), *flags], axis=1, out=encoded)
+
+    def _one_hot_widths(self) -> dict[str, int]:
+        return {column: min(len(values), ONE_HOT) for column, values in self.vocabularies.items()}
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**json.loads(path.read_text()))
+
+
+def _squash(values: np.ndarray) -> np.ndarray:
+    """Amounts, counts and gaps have long tails, which would swamp a network."""
+    return np.arcsinh(values)
+
+
+def _common_values(codes: np.ndarray) -> list[float]:
+    values, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:VOCABULARY]
+    return values[commonest[counts[commonest] > 1]].tolist()
+
+
+def _ranks(codes: np.ndarray, vocabulary: list[float]) -> np.ndarray:
+    known = np.asarray([*vocabulary, np.inf], np.float32)
+    order = np.argsort(known)
+    nearest = order[np.searchsorted(known[order], codes).clip(max=len(vocabulary))]
+    ranks = np.where(known[nearest] == codes, nearest, len(vocabulary))
+    return np.where(np.isnan(codes), np.nan, ranks)

@@ -1,0 +1,88 @@
+"""What a detector is given: a matrix of features and the graph around its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+#: A feature's name starts with its kind. `row`, `num` and `cat` come from the row itself (`cat`
+#: holds a hash of the category), `seen` from earlier rows, and `known` from earlier labels.
+OWN_KINDS = ("row", "num", "cat")
+NEVER = np.iinfo(np.int64).max
+
+
+def kind_of(column: str) -> str:
+    return column.partition("__")[0]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The rows of a batch and all that lies within two edges of them: m nodes, k slots each.
+
+    Edges point from earlier to later rows. Node features come from a node's own row alone.
+    """
+
+    columns: tuple[str, ...]
+    features: np.ndarray  # [m, len(columns)] float32
+    second: np.ndarray  # [m] int64
+    #: [m, 3] int64: when a node was first known genuine, first known fraud, and cleared again.
+    label_seconds: np.ndarray
+    neighbours: np.ndarray  # [m, k] int32: a node, or -1 in an empty slot
+    #: Every relation of the project: `time`, `pca` and the entities' names.
+    relations: tuple[str, ...]
+    slot_relation: np.ndarray  # [k] index into `relations`
+    targets: np.ndarray  # [n] the node of each row
+
+
+@dataclass(frozen=True)
+class Rows:
+    """n transactions. Only rows to learn from have labels and weights."""
+
+    columns: tuple[str, ...]
+    features: np.ndarray  # [n, len(columns)] float32, NaN where missing
+    #: [n] float64: the time, or a stand-in order. Rows that share one are never split apart.
+    position: np.ndarray
+    graph: Graph | None = None
+    label: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))  # [n] 1 is fraud
+    #: [n] float32: how many rows of the history each sampled row stands for.
+    weight: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, index: np.ndarray | slice) -> Self:
+        graph = self.graph and replace(self.graph, targets=self.graph.targets[index])
+        taken = replace(
+            self, features=self.features[index], position=self.position[index], graph=graph
+        )
+        if not len(self.label):
+            return taken
+        return replace(taken, label=self.label[index], weight=self.weight[index])
+
+    def select(self, columns: Sequence[str]) -> Self:
+        if tuple(columns) == self.columns:
+            return self
+        index = [self.columns.index(column) for column in columns]
+        return replace(self, columns=tuple(columns), features=self.features[:, index])
+
+    def without_label_features(self) -> Self:
+        """The same rows as if no earlier label had been known."""
+        kept = self.select([column for column in self.columns if kind_of(column) != "known"])
+        if self.graph is None:
+            return kept
+        unknown = np.full_like(self.graph.label_seconds, NEVER)
+        return replace(kept, graph=replace(self.graph, label_seconds=unknown))
+
+    def block_starts(self, shares: Sequence[float]) -> np.ndarray:
+        """The positions that have these shares of the frauds before them.
+
+        Cutting by frauds rather than by rows leaves some in every block, however they cluster.
+        """
+        frauds = self.position[self.label == 1] if self.label.any() else self.position
+        return np.quantile(frauds, shares, method="higher")
+
+    def split(self, later_share: float) -> tuple[Self, Self]:
+        """The earlier rows and the later ones."""
+        later = self.position >= self.block_starts([1 - later_share])[0]
+        return self.take(~later), self.take(later)

@@ -1,0 +1,41 @@
+"""The settings under `vars: fraudhouse:`, checked in one place."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.settings.learning import LearningSettings
+from fraudhouse.settings.outputs import OutputSettings
+from fraudhouse.settings.sources import SourceSettings
+
+
+class Settings(OutputSettings, LearningSettings, SourceSettings):
+    """Every setting. The groups exist only to keep the files short."""
+
+
+def parse_settings(values: object) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problems = " ".join(_describe(problem) for problem in error.errors())
+        raise FraudhouseError(
+            f"{problems} Correct this under `vars: fraudhouse:` in dbt_project.yml."
+        ) from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    name = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(str(problem["loc"][-1]), _known_names(), n=1)
+        return f"There is no setting `{name}`." + (f" Did you mean `{close[0]}`?" if close else "")
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"Setting `{name}`: {reason}." if name else f"Settings: {reason}."
+
+
+def _known_names() -> set[str]:
+    schema = Settings.model_json_schema()
+    groups = [schema, *schema["$defs"].values()]
+    return {name for group in groups for name in group.get("properties", ())}
