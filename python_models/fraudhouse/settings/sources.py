@@ -1,11 +1,25 @@
 """Where the data is, how it is written, and which role each column has."""
 
+import codecs
 import hashlib
 import re
+import zoneinfo
+from datetime import date
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from fraudhouse.settings.base import Section
+
+FileFormat = Literal["csv", "parquet", "jsonl", "excel", "duckdb"]
+TimeUnit = Literal["seconds", "milliseconds", "hours", "days", "order", "excel"]
+FeedKind = Literal["chargebacks", "fraud_reports", "verdicts"]
+Meaning = Literal["fraud", "genuine", "ignore"]
+# YAML reads the keys `1` and `true` as a number and a boolean.
+LabelValues = dict[Annotated[str, BeforeValidator(lambda key: str(key).strip().lower())], Meaning]
+
+#: What a label feed can join on, besides entities and kept columns.
+BUILT_IN_KEYS = ("transaction_id", "alert_id", "amount", "occurred_at", "occurred_on")
 
 
 def slug(column: str) -> str:
@@ -17,22 +31,123 @@ def slug(column: str) -> str:
     return f"{plain}_{hashlib.md5(lowered.encode(), usedforsecurity=False).hexdigest()[:6]}"
 
 
-class Source(Section):
+class Files(Section):
+    """Where files are and how they are written."""
+
     path: str | None = Field(None, description="A file, a folder or a glob.")
+    format: FileFormat | None = Field(None, description="Needed only if the ending does not say.")
+    table: str | None = Field(None, description="The sheet of a workbook, or a DuckDB table.")
+    encoding: str = Field("utf-8", description="The character set of a text file.")
+    delimiter: str | None = Field(
+        None,
+        min_length=1,
+        max_length=1,
+        description="What separates fields: a comma unless set, or a tab in .tsv files.",
+    )
+    skip_rows: int = Field(0, ge=0, description="Rows of titles above the header; not empty ones.")
+    final_line_break: bool = Field(
+        True, description="Finished files end with a line break, so one without is unfinished."
+    )
+    decimal_mark: Literal[".", ","] = Field(".", description="The mark before the cents.")
+    amount_in_cents: bool = Field(False, description="Amounts are whole cents: 1250 is 12.50.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            codecs.lookup(name)
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding, as utf-8 and cp1252 are") from None
+        return name
+
+
+class Source(Files):
     model: str | None = Field(None, description="A model of your dbt project, in place of files.")
+    join: Files | None = Field(None, description="Files with more columns, joined on the id.")
+    simulate_rows: int | None = Field(
+        None, ge=1, description="Fill an empty `path` with this many simulated transactions."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.path and self.model:
+            raise ValueError("give `path` or `model`, not both")
+        if self.join and not (self.path and self.join.path):
+            raise ValueError("`join` needs a `path` of its own, and one for the transactions")
+        return self
 
 
-class LabelFeed(Section):
+class TimeForm(Section):
+    """How times are written."""
+
+    time_unit: TimeUnit | None = Field(
+        None, description="What a time that is a number counts; `order` if it only sorts the rows."
+    )
+    time_format: str | None = Field(
+        None, description="`day_first`, `month_first` or a strptime pattern. ISO needs none."
+    )
+    timezone: str = Field("UTC", description="The zone of times that carry no offset.")
+
+    @field_validator("time_format")
+    @classmethod
+    def _is_a_time_format(cls, value: str | None) -> str | None:
+        if value not in (None, "day_first", "month_first") and "%" not in str(value):
+            raise ValueError("use day_first, month_first or a pattern such as %Y%m%d")
+        return value
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone, as Europe/Berlin is") from None
+        return name
+
+
+class LabelFeed(TimeForm, Files):
     path: str = Field(description="A file, a folder or a glob.")
+    name: str | None = Field(None, description="The feed's name in the tables; else its kind.")
+    kind: FeedKind = Field(
+        "chargebacks", description="Chargebacks outrank fraud reports, which outrank verdicts."
+    )
+    key: dict[str, list[str]] = Field(
+        {},
+        description="What a report is matched on (transaction_id, alert_id, amount, occurred_at,"
+        " occurred_on, an entity or a kept column), each with the feed's columns. Else the id.",
+    )
+    reported_at: list[str] = Field([], description="The column or columns with the report's time.")
+    label: str | None = Field(None, description="The column with the outcome. Else all are fraud.")
+    values: LabelValues = Field({}, description="Its values, each as fraud, genuine or ignore.")
+    unreported_is_genuine: bool | None = Field(
+        None,
+        description="The feed lists every fraud. Assumed of chargebacks and fraud reports,"
+        " unless they call rows genuine too.",
+    )
+    covers_from: date | None = Field(
+        None, description="The first day of transactions that it covers; else its reports tell."
+    )
+    quiet_after_days: float | None = Field(
+        None, gt=0, description="Days without a report that mean a fault; else its pace tells."
+    )
+
+    @property
+    def title(self) -> str:
+        return self.name or self.kind
 
 
-class SourceSettings(Section):
-    transactions: Source = Field(Source(), description="Where the transactions are.")
+class Roles(TimeForm):
     id: str | None = Field(None, description="The column that identifies a transaction.")
     time: list[str] = Field([], description="The column or columns that hold its time.")
     amount: str | None = Field(None, description="The column that holds its amount.")
     currency: str | None = Field(None, description="The column that holds its currency.")
     label: str | None = Field(None, description="The column that says fraud or genuine.")
+    label_values: LabelValues = Field(
+        {}, description="Label values of your own, each as fraud, genuine or ignore."
+    )
+    label_time: list[str] = Field(
+        [], description="The column or columns with a label's report time."
+    )
     entities: dict[str, list[str]] = Field(
         {}, description="Cards, merchants, devices and the like, each with its columns."
     )
@@ -40,5 +155,64 @@ class SourceSettings(Section):
     categorical: list[str] = Field([], description="Columns used as categories.")
     keep: list[str] = Field([], description="Columns that are published but not modelled.")
     incumbent: str | None = Field(None, description="The score you have today, to compare with.")
+    expressions: dict[str, str] = Field(
+        {}, description="More columns, each a SQL expression over the row, to use in any role."
+    )
+
+    @field_validator("entities")
+    @classmethod
+    def _entities_can_name_columns(cls, entities: dict[str, list[str]]) -> dict[str, list[str]]:
+        taken = ("transaction", "load", "run", "row", "alert", "ring", "source", "target")
+        for name, columns in entities.items():
+            if not re.fullmatch(r"(?!num_|cat_|keep_)[a-z][a-z0-9_]*", name) or name in taken:
+                raise ValueError(
+                    f"{name!r} cannot name an entity: use lower-case letters, digits and _,"
+                    f" and none of {', '.join(taken)}"
+                )
+            if not columns:
+                raise ValueError(f"{name} needs at least one column")
+        return entities
+
+    @field_validator("numeric", "categorical", "keep")
+    @classmethod
+    def _names_each_column_once(cls, columns: list[str]) -> list[str]:
+        lowered = [column.lower() for column in columns]
+        if twice := [column for column in columns if lowered.count(column.lower()) > 1]:
+            raise ValueError(f"{twice[0]!r} is listed twice")
+        return columns
+
+    @model_validator(mode="after")
+    def _label_is_not_modelled(self) -> Self:
+        modelled = [*self.numeric, *self.categorical, *self.time, self.amount, self.currency]
+        modelled += [column for columns in self.entities.values() for column in columns]
+        outcome = {column.lower() for column in [self.label, *self.label_time] if column}
+        if leaks := [column for column in modelled if column and column.lower() in outcome]:
+            raise ValueError(f"{leaks[0]!r} tells the label, so it can have no modelled role")
+        return self
+
+
+class SourceSettings(Roles):
+    transactions: Source = Field(Source(), description="Where the transactions are.")
     labels: list[LabelFeed] = Field([], description="Files of labels that arrive by themselves.")
     label_delay_days: float = Field(30, ge=0, description="Days until a label can be trusted.")
+    not_card_numbers: list[str] = Field(
+        [], description="Columns whose numbers only look like cards, and are stored as they are."
+    )
+
+    @model_validator(mode="after")
+    def _sources_fit_the_roles(self) -> Self:
+        if self.transactions.join and not self.id:
+            raise ValueError("`transactions.join` needs an `id` to join on")
+        titles = [feed.title for feed in self.labels]
+        keys = [*BUILT_IN_KEYS, *self.entities, *self.keep]
+        for feed in self.labels:
+            if titles.count(feed.title) > 1 or feed.title in ("transactions", "unreported"):
+                raise ValueError(f"give the label feed at {feed.path} a `name` of its own")
+            if not feed.key and not self.id:
+                raise ValueError(f"the label feed {feed.title} needs a `key`, as there is no `id`")
+            for name, columns in feed.key.items():
+                if name not in keys or not columns:
+                    raise ValueError(
+                        f"the `key` of {feed.title} must map some of {', '.join(keys)} to columns"
+                    )
+        return self

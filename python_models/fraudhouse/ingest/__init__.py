@@ -1,0 +1,1 @@
+"""From files to typed rows with no card number in them. Nothing here needs the work database."""
