@@ -1,0 +1,3 @@
+from fraudhouse.cli import main
+
+main(prog_name="fraudhouse")

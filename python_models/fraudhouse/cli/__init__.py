@@ -1,0 +1,36 @@
+"""The `fraudhouse` command. Its modules import heavy libraries inside their commands."""
+
+from typing import Any
+
+import click
+
+from fraudhouse.cli.build import build
+from fraudhouse.cli.output import harmless
+from fraudhouse.cli.sql import sql
+from fraudhouse.errors import FraudhouseError
+
+INTERRUPTED = 130
+
+
+class _PlainErrors(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # As after `| head`; click exits quietly.
+        except (FraudhouseError, OSError) as error:
+            lines = str(error).split("\n")
+            raise click.ClickException("\n".join(map(harmless, lines))) from None
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_PlainErrors)
+@click.version_option(package_name="fraudhouse")
+def main() -> None:
+    """Card-fraud detection in dbt and DuckDB."""
+
+
+main.add_command(build)
+main.add_command(sql)

@@ -1,0 +1,1 @@
+"""A user's project: making it, reading its settings and building it."""

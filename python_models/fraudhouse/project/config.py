@@ -1,0 +1,46 @@
+"""Reads a project's settings without starting dbt."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from fraudhouse.errors import FraudhouseError
+
+if TYPE_CHECKING:
+    from fraudhouse.settings import Settings
+
+
+def read_settings(project_dir: Path) -> "Settings":
+    from fraudhouse.settings import parse_settings
+
+    return parse_settings(given_settings(project_dir))
+
+
+def warehouse_folder(project_dir: Path) -> Path:
+    """Where the project publishes. Checks no other setting, so reading works when they are bad."""
+    return project_dir / str(given_settings(project_dir).get("warehouse") or "warehouse")
+
+
+def given_settings(project_dir: Path) -> dict[str, Any]:
+    """The settings as they are written, unchecked."""
+    path = project_dir / "dbt_project.yml"
+    if not path.is_file():
+        raise FraudhouseError(
+            f"{project_dir} has no dbt_project.yml. Go to a project's folder, pass --project-dir,"
+            " or make a project with `fraudhouse init`."
+        )
+    try:
+        with path.open("rb") as file:
+            project = yaml.safe_load(file)
+    except yaml.YAMLError as error:
+        raise FraudhouseError(f"dbt_project.yml is not valid YAML: {error}") from None
+    match project:
+        case {"vars": {"fraudhouse": dict() as settings}}:
+            return settings
+        case {"name": "fraudhouse"}:
+            # The checkout's own project takes the rest from the `checkout_settings` macro.
+            return {"warehouse": "../warehouse"}
+    raise FraudhouseError(
+        f"{path} has no settings under `vars: fraudhouse:`. `fraudhouse init` writes them."
+    )

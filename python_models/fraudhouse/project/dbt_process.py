@@ -1,0 +1,79 @@
+"""The process that runs dbt for `run_build`: progress on stderr, and why it failed on stdout."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+from fraudhouse.progress import say
+from fraudhouse.project.failures import explain_failure
+
+# By the folder of a model. The others are too quick to be worth a line.
+_STAGES = {
+    "staging": "Loading",
+    "features": "Computing features",
+    "graph": "Linking transactions",
+    "learning": "Learning and scoring",
+    "audit": "Checking",
+    "publish": "Publishing",
+}
+_QUIET = ["--log-level", "none", "--no-use-colors-file", "--no-send-anonymous-usage-stats"]
+
+
+class _StageLines:
+    """Says each stage once, when its first model starts."""
+
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self.to_come = list(_STAGES)
+
+    def __call__(self, event: Any) -> None:
+        if event.info.name != "NodeStart":
+            return
+        node = event.data.node_info
+        folder = os.path.dirname(node.node_path)  # noqa: PTH120
+        if node.unique_id.startswith("model.fraudhouse.") and folder in self.to_come:
+            self.to_come.remove(folder)
+            self.say(_STAGES[folder])
+
+    def say(self, text: str) -> None:
+        say(f"[{time.monotonic() - self.started:4.0f} s] {text}")
+
+
+def _end_with_the_parent() -> None:
+    # The parent never writes to this pipe. It closes when the parent ends, however it ends.
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _run(arguments: list[str]) -> str:
+    lines = _StageLines()
+    from dbt.cli.main import dbtRunner
+
+    outcome = dbtRunner(callbacks=[lines]).invoke([*arguments, *_QUIET])
+    if outcome.success:
+        lines.say("Done")
+        return ""
+    if outcome.exception:
+        return explain_failure("dbt", str(outcome.exception))
+    results: Any = outcome.result
+    failed = [result for result in results if result.status in ("error", "fail")]
+    return "\n".join(dict.fromkeys(explain_failure(r.node.name, r.message) for r in failed))
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    # Whatever a library prints joins the progress, which leaves stdout to the failure.
+    to_parent = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    failure = _run(sys.argv[1:])
+    sys.stdout.flush()
+    os.write(to_parent, failure.encode())
+    sys.exit(bool(failure))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The published file and its Parquet copies: writing them, and reading them."""
