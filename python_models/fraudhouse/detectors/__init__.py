@@ -19,6 +19,20 @@ METHODS = {
     "xgboost": "boosters.XGBoostDetector",
     "catboost": "boosters.CatBoostDetector",
     "plain_xgboost": "boosters.PlainXGBoost",
+    "hasc_cnn_lstm": "hasc.HascCnnLstm",
+    "bagging": "bagging.Bagging",
+    "autoencoder": "neural.AutoencoderDetector",
+    "cnn": "neural.CnnDetector",
+    "lstm": "neural.LstmDetector",
+    "gan": "neural.GanDetector",
+    "gnn": "gnn.GnnDetector",
+    "mlp": "neural.MlpDetector",
+    "logistic_regression": "baselines.LogisticRegressionDetector",
+    "random_forest": "baselines.RandomForest",
+    "decision_tree": "baselines.DecisionTree",
+    "knn": "baselines.NearestNeighbours",
+    "naive_bayes": "baselines.NaiveBayes",
+    "adaboost": "baselines.AdaBoost",
 }
 
 

@@ -1,0 +1,9 @@
+"""The `gnn` method, apart from the other networks because torch-geometric is slow to import."""
+
+from fraudhouse.detectors.neural import NetworkDetector
+from fraudhouse.networks.gnn import Gnn
+
+
+class GnnDetector(NetworkDetector):
+    needs_graph = True
+    network = Gnn

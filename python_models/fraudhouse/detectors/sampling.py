@@ -1,0 +1,18 @@
+"""Smaller samples, for methods that are slow on many rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fraudhouse.detectors.rows import Rows
+
+
+def thinned(rows: Rows, most_per_class: int, seed: int) -> Rows:
+    """At most so many frauds and as many genuine rows, weighted to stand for the rest."""
+    random = np.random.default_rng(seed)
+    weight = np.zeros_like(rows.weight)
+    for label in (0, 1):
+        members = np.flatnonzero(rows.label == label)
+        kept = random.permutation(members)[:most_per_class]
+        weight[kept] = rows.weight[kept] * len(members) / max(len(kept), 1)
+    return replace(rows, weight=weight).take(weight > 0)
