@@ -6,6 +6,8 @@ require-dbt-version: [">=1.11.0", "<1.12.0"]
 flags:
   send_anonymous_usage_stats: false
 
+on-run-end: "{{ fraudhouse.record_failure(results) }}"
+
 models:
   fraudhouse:
     +materialized: table

@@ -26,10 +26,44 @@
 {% endmacro %}
 
 
+{# Goes up when a release stores history in a way that the releases before it would misread. #}
+{% macro format_version() %}
+    {{- return(1) -}}
+{% endmacro %}
+
+
+{# `fh_settings` asks for this before anything is written, which is when a newer format is refused. #}
 {% macro last_committed_run() -%}
     {%- set runs = fraudhouse.stored_relation('fh_runs') -%}
-    {{ return(run_query('select coalesce(max(run_id), 0) from ' ~ runs)[0][0] | int if runs else 0) }}
+    {%- if not runs -%}
+        {{ return(0) }}
+    {%- endif -%}
+    {%- set run, format = run_query('select coalesce(max(run_id), 0), coalesce(max(format_version), 0) from ' ~ runs)[0] -%}
+    {%- if format > fraudhouse.format_version() -%}
+        {{ exceptions.raise_compiler_error(
+            "FraudhouseError: This warehouse has format " ~ format ~ ", and this fraudhouse reads formats up to "
+            ~ fraudhouse.format_version() ~ ". Nothing was changed. Upgrade fraudhouse and its dbt package."
+        ) }}
+    {%- endif -%}
+    {{ return(run | int) }}
 {%- endmacro %}
+
+
+{% macro history_models() %}
+    {% set nodes = graph.nodes.values() if execute else [] %}
+    {{ return(nodes | selectattr('config.materialized', 'equalto', 'fh_history') | map(attribute='name') | list) }}
+{% endmacro %}
+
+
+{# Where each history model notes its append, so that `fh_runs` can tell that none was left out. #}
+{% macro append_log() %}
+    {{- return(this.incorporate(path={'identifier': 'fh_appends'})) -}}
+{% endmacro %}
+
+
+{% macro start_append_log() %}
+    create or replace table {{ fraudhouse.append_log() }} (model_name string, row_count bigint)
+{% endmacro %}
 
 
 {#
@@ -81,6 +115,10 @@
             insert into {{ relation }} by name {{ new_rows }}
         {% endcall %}
     {% endif %}
+    {% call statement('log_append') %}
+        insert into {{ fraudhouse.append_log() }}
+        select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
+    {% endcall %}
     {{ run_hooks(post_hooks) }}
     {% do adapter.commit() %}
     {{ return({'relations': [relation]}) }}

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fraudhouse.memory import limit_memory
 from fraudhouse.settings import parse_settings
 
 
@@ -27,6 +28,7 @@ class Warehouse:
         self.request: dict[str, Any] = json.loads(run["request"])
         self.project_dir = Path(run["project_dir"]).resolve()
         self.folder = self.project_dir / self.settings.warehouse
+        limit_memory(self.connection, self.settings)
 
     def query(self, sql: str, **tables: pa.Table) -> pa.Table:
         """The result of `sql`, which may also read `tables` by their keywords."""

@@ -1,4 +1,6 @@
 -- One row: this run's number and the settings, handed to the Python models as JSON.
+{{ config(post_hook="{{ fraudhouse.start_append_log() }}") }}
+
 select
     cast({{ fraudhouse.last_committed_run() + 1 }} as integer) as run_id,
     '{{ invocation_id }}' as invocation_id,

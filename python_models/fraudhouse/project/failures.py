@@ -5,7 +5,7 @@ import textwrap
 
 ALREADY_RUNNING = "Another build is running in this project. Try again when it has finished."
 
-_OURS = re.compile(r"FraudhouseError: (.*?)(?:\n\s*\n\s*> in .*)?\Z", re.DOTALL)
+_OURS = re.compile(r"FraudhouseError: (.*?)(?:\n\s*> (?:in|called by) .*)?\Z", re.DOTALL)
 _HEADING = re.compile(r"\A(?:\s*(?:Runtime|Compilation|Database|Parsing) Error.*\n)+")
 _KNOWN_CAUSES = {
     "Could not set lock": (

@@ -5,32 +5,49 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from fraudhouse.errors import FraudhouseError
-from fraudhouse.project.config import read_settings
+from fraudhouse.health.records import BUILD_LOCK, LAST_FAILURE, read_record, utc_now, write_record
+from fraudhouse.project.config import read_settings, warehouse_folder
 from fraudhouse.project.failures import ALREADY_RUNNING
 
 
 def run_build(project_dir: Path, request: dict[str, Any] | None = None) -> None:
     """`dbt build`, with short progress and plain errors."""
     project_dir = project_dir.resolve()
-    folder = project_dir / read_settings(project_dir).warehouse
+    folder = warehouse_folder(project_dir)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / "build.lock", timeout=0.1):
-            failure = _run_dbt(project_dir, folder / "tmp", request)
+        # The wait outlasts `status`, which takes the lock for an instant to see if it is free.
+        with FileLock(folder / BUILD_LOCK, timeout=0.1), _failure_recorded(folder):
+            read_settings(project_dir)
+            _run_dbt(project_dir, folder / "tmp", request)
     except Timeout:
         raise FraudhouseError(ALREADY_RUNNING) from None
-    if failure:
-        raise FraudhouseError(failure)
 
 
-def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None) -> str | None:
-    """Returns why the build failed, if it did."""
+@contextmanager
+def _failure_recorded(folder: Path) -> Iterator[None]:
+    started = {"started_at": utc_now()}
+    # A killed build can leave no word, so the word comes first, unless a real failure stands.
+    if not read_record(folder, LAST_FAILURE):
+        write_record(folder, LAST_FAILURE, started)
+    try:
+        yield
+    except FraudhouseError as error:
+        with suppress(OSError):  # A full disk must not hide the error.
+            write_record(folder, LAST_FAILURE, started | {"message": str(error)})
+        raise
+    write_record(folder, LAST_FAILURE, None)
+
+
+def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None) -> None:
     arguments = ["build", "--project-dir", str(project_dir)]
     if (project_dir / "profiles.yml").is_file():
         arguments += ["--profiles-dir", str(project_dir)]
@@ -54,9 +71,9 @@ def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None) -
             # dbt would let a running Python model finish. A build is safe to kill.
             process.kill()
             shutil.rmtree(scratch, ignore_errors=True)
-    if process.returncode == 0:
-        return None
-    return failure or (
-        f"The build was ended from outside (status {process.returncode}). If memory ran out,"
-        " lower the `memory_limit` setting. Nothing is lost: run `fraudhouse build` again."
-    )
+    if process.returncode:
+        raise FraudhouseError(
+            failure
+            or f"The build ended abruptly (status {process.returncode}). If memory ran out, lower"
+            " the `memory_limit` setting. Nothing is lost: run `fraudhouse build` again."
+        )

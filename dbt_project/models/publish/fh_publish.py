@@ -1,0 +1,9 @@
+from fraudhouse.publish.step import publish_run
+from fraudhouse.warehouse import Warehouse
+
+
+def model(dbt, session):
+    """One row: the run that is published, and whether the files had to be written again."""
+    dbt.ref("fraudhouse", "fh_runs")
+    dbt.ref("fraudhouse", "fh_mart_validation_results")
+    return publish_run(Warehouse(session, dbt.this.schema))

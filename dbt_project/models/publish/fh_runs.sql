@@ -1,0 +1,44 @@
+-- One row per committed run. This is the commit: the run's history rows count from here on.
+-- It refuses a bad run by itself, because `dbt run` and --select go round the tests.
+{{ fraudhouse.history() }}
+
+-- Every history table and every tested model comes first.
+-- depends_on: {{ ref('fraudhouse', 'fh_validations') }}
+
+{%- set histories = fraudhouse.history_models() | reject('equalto', 'fh_runs') | list %}
+{%- set audit = ref('fraudhouse', 'fh_audit') %}
+{%- set this_run = ref('fraudhouse', 'fh_settings') %}
+
+with appended as (
+    select
+        count(distinct model_name) as models,
+        sum(row_count) as row_count
+    from {{ fraudhouse.append_log() }}
+),
+
+checked as (
+    select
+        count(*) as expectations,
+        count(*) filter (where not success) as failures
+    from {{ audit }}
+    where invocation_id = (select this_run.invocation_id from {{ this_run }} as this_run)
+)
+
+select
+    this_run.invocation_id,
+    this_run.started_at,
+    {{ fraudhouse.format_version() }} as format_version,
+    appended.row_count > 0 as added_rows
+from {{ this_run }} as this_run
+cross join appended
+cross join checked
+where
+    case
+        when checked.failures > 0
+            then {{ fraudhouse.refuse('An expectation failed, so this run is not kept. `fraudhouse status` names it.') }}
+        when checked.expectations = 0
+            then {{ fraudhouse.refuse('This run has not been audited. Build without --select.') }}
+        when appended.models < {{ histories | length }}
+            then {{ fraudhouse.refuse('This run left out a model that keeps history. Build without --select or --exclude.') }}
+        else true
+    end

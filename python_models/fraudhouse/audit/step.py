@@ -1,0 +1,73 @@
+"""The audit of one run: every check, in batches of bounded size."""
+
+import math
+from typing import Any
+
+import pyarrow as pa
+
+from fraudhouse.audit.checks import Check, Expectation, list_checks
+from fraudhouse.health.records import FAILED_CHECKS, write_record
+from fraudhouse.progress import say, track
+from fraudhouse.warehouse import Warehouse
+
+SCHEMA = pa.schema(
+    {
+        "invocation_id": pa.string(),
+        "table_name": pa.string(),
+        "expectation": pa.string(),
+        "column_name": pa.string(),
+        "success": pa.bool_(),
+        "observed": pa.int64(),
+    }
+)
+_ROW_COUNT = "expect_table_row_count_to_equal"
+
+
+def audit_run(warehouse: Warehouse, batch_rows: int = 1_000_000) -> pa.Table:
+    """One row per expectation, or one passing row without any when the run adds nothing."""
+    results = [
+        result
+        for check in list_checks(warehouse)
+        for result in _run_check(warehouse, check, batch_rows)
+    ]
+    failures = [_describe(result) for result in results if not result["success"]]
+    for failure in failures:
+        say(failure)
+    write_record(warehouse.folder, FAILED_CHECKS, failures)
+    this_run = warehouse.rows("select invocation_id from fh_settings")[0]
+    return pa.Table.from_pylist([this_run | row for row in results or [{"success": True}]], SCHEMA)
+
+
+def _run_check(warehouse: Warehouse, check: Check, batch_rows: int) -> list[dict[str, Any]]:
+    from fraudhouse.audit.validator import validate
+
+    batches = max(1, math.ceil(_count(warehouse, check.query) / batch_rows))
+    outcomes = []
+    for batch in track(range(batches), f"Checking {check.table_name}"):
+        # By the key's hash, so that twins meet in one batch.
+        in_batch = f"abs(hash({check.key})) % {batches} = {batch}"
+        expectations = list(check.expectations)
+        if check.expected_rows:
+            expected = _count(warehouse, check.expected_rows, in_batch)
+            expectations.append(Expectation(_ROW_COUNT, arguments={"value": expected}))
+        rows = warehouse.query(f"select * from ({check.query}) where {in_batch}")
+        outcomes.append(validate(rows, expectations))
+    return [
+        {
+            "table_name": check.table_name,
+            "expectation": expectation.name,
+            "column_name": expectation.column,
+            "success": all(success for success, _ in by_batch),
+            "observed": sum(observed for _, observed in by_batch),
+        }
+        for expectation, *by_batch in zip(expectations, *outcomes, strict=True)
+    ]
+
+
+def _count(warehouse: Warehouse, query: str, where: str = "true") -> int:
+    return warehouse.rows(f"select count(*) as n from ({query}) where {where}")[0]["n"]
+
+
+def _describe(result: dict[str, Any]) -> str:
+    subject = ".".join(filter(None, [result["table_name"], result["column_name"]]))
+    return f"Check failed on {subject}: {result['expectation']} (observed {result['observed']})."

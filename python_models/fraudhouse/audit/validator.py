@@ -1,0 +1,50 @@
+"""Great Expectations on one batch of rows. This is the only module that imports it."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import great_expectations as gx
+import pyarrow as pa
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
+from great_expectations.expectations.registry import get_expectation_impl
+
+from fraudhouse.audit.checks import Expectation
+
+
+def validate(rows: pa.Table, expectations: Sequence[Expectation]) -> list[tuple[bool, int]]:
+    """For each expectation, whether it holds, and the count that it observed."""
+    suite = gx.ExpectationSuite(
+        "fraudhouse", [_build(expected, place) for place, expected in enumerate(expectations)]
+    )
+    batch = _batches().get_batch({"dataframe": rows.to_pandas()})
+    results = batch.validate(suite, result_format="BASIC").results
+    results.sort(key=lambda result: result.expectation_config.meta["place"])
+    return [(bool(result.success), _observed(result)) for result in results]
+
+
+def _build(expected: Expectation, place: int) -> Any:
+    column = {"column": expected.column} if expected.column else {}
+    kind = get_expectation_impl(expected.name)
+    return kind(**column, **expected.arguments, meta={"place": place})
+
+
+def _observed(result: Any) -> int:
+    if not result.result:
+        raise RuntimeError(f"An expectation could not be run: {result.exception_info}")
+    return int(result.result.get("unexpected_count", result.result.get("observed_value")))
+
+
+@cache
+def _batches() -> Any:
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(),
+        analytics_enabled=False,
+        progress_bars=ProgressBarsConfig(globally=False),
+    )
+    source = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas("run")
+    return source.add_dataframe_asset("rows").add_batch_definition_whole_dataframe("batch")

@@ -1,0 +1,1 @@
+"""How a project is doing: the records that builds leave, and what `status` makes of them."""

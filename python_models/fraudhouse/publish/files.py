@@ -1,0 +1,86 @@
+"""Writes the published file and its Parquet copies aside, and then swaps them in."""
+
+import os
+import shutil
+from pathlib import Path
+
+from fraudhouse.publish.marts import Mart
+from fraudhouse.publish.reader import PUBLISHED_FILE
+from fraudhouse.warehouse import Warehouse
+
+# The newest format would not open in the DuckDB 1.4 that BI drivers carry.
+_STORAGE_VERSION = "v1.0.0"
+_DRAFT = "fraudhouse_draft"
+
+
+def published_paths(folder: Path, marts: list[Mart]) -> list[Path]:
+    return [folder / PUBLISHED_FILE, *(_parquet_path(folder, mart) for mart in marts)]
+
+
+def replace_published(warehouse: Warehouse, marts: list[Mart]) -> None:
+    folder = warehouse.folder
+    draft = folder / ".publishing"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        _write(warehouse, marts, draft)
+        _swap(published_paths(draft, marts), published_paths(folder, marts))
+    finally:
+        shutil.rmtree(draft)
+    for retired in {path.parent for path in folder.glob("parquet/*/data.parquet")} - {
+        _parquet_path(folder, mart).parent for mart in marts
+    }:
+        shutil.rmtree(retired)
+
+
+def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
+    run = warehouse.connection.execute
+    run(
+        f"attach {_text(draft / PUBLISHED_FILE)} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')"
+    )
+    try:
+        for mart in marts:
+            table = f"{_DRAFT}.main.{mart.name}"
+            stored_names = warehouse.connection.table(mart.model).columns
+            columns = mart.columns(stored_names, warehouse.settings)
+            renamed = ", ".join(f"{_name(c.stored_name)} as {_name(c.name)}" for c in columns)
+            run(f"create table {table} as select {renamed} from {mart.model}")
+            run(
+                f"comment on table {table} is {_text(mart.comment)};"
+                + "".join(
+                    f"comment on column {table}.{_name(column.name)} is {_text(column.comment)};"
+                    for column in columns
+                    if column.comment
+                )
+            )
+            parquet = _parquet_path(draft, mart)
+            parquet.parent.mkdir(parents=True)
+            run(f"copy {table} to {_text(parquet)} (format parquet)")
+        # Closing a file checkpoints it too, but hides an error such as a full disk.
+        run(f"checkpoint {_DRAFT}")
+    finally:
+        run(f"detach {_DRAFT}")
+
+
+def _swap(drafts: list[Path], targets: list[Path]) -> None:
+    """All that is slow or can fail comes first, which leaves a few renames."""
+    for draft, target in zip(drafts, targets, strict=True):
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        target.parent.mkdir(parents=True, exist_ok=True)
+    # Someone who wrote to the old file may have left a log that does not fit the new one.
+    Path(f"{targets[0]}.wal").unlink(missing_ok=True)
+    for draft, target in zip(drafts, targets, strict=True):
+        draft.replace(target)
+
+
+def _parquet_path(folder: Path, mart: Mart) -> Path:
+    return folder / "parquet" / mart.name / "data.parquet"
+
+
+def _text(value: object) -> str:
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

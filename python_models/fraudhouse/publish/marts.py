@@ -1,0 +1,58 @@
+"""The published tables: each is the model `fh_mart_<name>`, described in the YAML beside it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from fraudhouse.settings import Settings
+from fraudhouse.settings.sources import slug
+
+PREFIX = "fh_mart_"
+
+
+@dataclass(frozen=True)
+class Column:
+    stored_name: str
+    name: str
+    comment: str | None
+
+
+@dataclass(frozen=True)
+class Mart:
+    name: str
+    comment: str
+    column_comments: dict[str, str]
+
+    @property
+    def model(self) -> str:
+        return PREFIX + self.name
+
+    def columns(self, stored_names: list[str], settings: Settings) -> list[Column]:
+        """How the model's columns are published. Some exist only because of the settings."""
+        comments = {
+            f"{entity}_id": f"Identifies the {entity}. Null where the transaction has none."
+            for entity in settings.entities
+        } | self.column_comments
+        kept = {f"keep_{slug(column)}": column for column in settings.keep}
+        taken = {name.lower() for name in stored_names}
+        columns = []
+        for stored in stored_names:
+            name, comment = stored, comments.get(stored)
+            if own_name := kept.get(stored):
+                name = stored if own_name.lower() in taken else own_name
+                comment = f"Your column `{own_name}`, as text. No model uses it."
+            columns.append(Column(stored, name, comment))
+        return columns
+
+
+def read_marts(dbt_project: Path) -> list[Mart]:
+    return [
+        Mart(
+            model["name"].removeprefix(PREFIX),
+            model["description"].strip(),
+            {column["name"]: column["description"].strip() for column in model["columns"]},
+        )
+        for path in sorted((dbt_project / "models" / "marts").glob(f"{PREFIX}*.yml"))
+        for model in yaml.safe_load(path.read_bytes())["models"]
+    ]

@@ -1,0 +1,51 @@
+"""The last step of a build: publishes a committed run."""
+
+import hashlib
+from pathlib import Path
+
+import pyarrow as pa
+
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.health.records import LAST_FAILURE, LAST_GOOD_BUILD, read_record, write_record
+from fraudhouse.health.summary import summarise_build
+from fraudhouse.paths import shipped
+from fraudhouse.progress import say
+from fraudhouse.publish.files import published_paths, replace_published
+from fraudhouse.publish.marts import read_marts
+from fraudhouse.publish.reader import PUBLISHED_FILE
+from fraudhouse.warehouse import Warehouse
+
+
+def publish_run(warehouse: Warehouse) -> pa.Table:
+    if not warehouse.rows(f"select 1 from fh_runs where run_id = {warehouse.run_id}"):
+        raise FraudhouseError(
+            "The latest run did not pass its checks or did not finish, so it is not published."
+            " Run `fraudhouse build`, or `dbt build` without --select."
+        )
+    folder = warehouse.folder
+    marts = read_marts(shipped("dbt_project"))
+    paths = published_paths(folder, marts)
+    last_good = read_record(folder, LAST_GOOD_BUILD) or {}
+    is_rewritten = last_good.get("fingerprint") != _fingerprint(warehouse, paths)
+    if is_rewritten:
+        replace_published(warehouse, marts)
+        say(f"Published {len(marts)} tables to {folder.resolve() / PUBLISHED_FILE}")
+    else:
+        say("Nothing is new. The published tables stay as they are.")
+    summary = summarise_build(warehouse) | {"fingerprint": _fingerprint(warehouse, paths)}
+    write_record(folder, LAST_GOOD_BUILD, summary)
+    write_record(folder, LAST_FAILURE, None)
+    return pa.table({"run_id": [warehouse.run_id], "is_rewritten": [is_rewritten]})
+
+
+def _fingerprint(warehouse: Warehouse, paths: list[Path]) -> str:
+    """Changes with all that the tables are made from, and with the published files themselves."""
+    package = shipped("dbt_project")
+    sources = [*package.glob("models/*/*.*"), *package.glob("macros/*.sql")]
+    parts = [
+        warehouse.rows("select max_by(invocation_id, run_id) from fh_runs where added_rows"),
+        warehouse.rows("select settings from fh_settings"),
+        [path.read_bytes() for path in sorted(sources)],
+        [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()],
+    ]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
