@@ -5,3 +5,7 @@ fraudhouse:
       type: duckdb
       path: ../warehouse/work.duckdb
       threads: 1
+    # sqlfluff compiles the models, which must not open the warehouse.
+    lint:
+      type: duckdb
+      path: ":memory:"

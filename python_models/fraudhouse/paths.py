@@ -1,6 +1,8 @@
-"""Where the files that ship with the package are."""
+"""Where the published file and the files that ship with the package are."""
 
 from pathlib import Path
+
+PUBLISHED_FILE = "fraud.duckdb"
 
 _PACKAGE = Path(__file__).resolve().parent
 

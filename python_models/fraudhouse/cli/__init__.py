@@ -7,6 +7,7 @@ import click
 from fraudhouse.cli.build import build
 from fraudhouse.cli.output import harmless
 from fraudhouse.cli.sql import sql
+from fraudhouse.cli.status import status
 from fraudhouse.errors import FraudhouseError
 
 INTERRUPTED = 130
@@ -34,3 +35,4 @@ def main() -> None:
 
 main.add_command(build)
 main.add_command(sql)
+main.add_command(status)

@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.publish.marts import Mart
-from fraudhouse.publish.reader import PUBLISHED_FILE
 from fraudhouse.warehouse import Warehouse
 
 # The newest format would not open in the DuckDB 1.4 that BI drivers carry.

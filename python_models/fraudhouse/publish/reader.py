@@ -5,9 +5,8 @@ from pathlib import Path
 import duckdb
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.project.config import warehouse_folder
-
-PUBLISHED_FILE = "fraud.duckdb"
 
 
 def open_published(project_dir: Path) -> duckdb.DuckDBPyConnection:

@@ -7,12 +7,11 @@ import pyarrow as pa
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.health.records import LAST_FAILURE, LAST_GOOD_BUILD, read_record, write_record
-from fraudhouse.health.summary import summarise_build
-from fraudhouse.paths import shipped
+from fraudhouse.health.summary import describe_published, describe_run
+from fraudhouse.paths import PUBLISHED_FILE, shipped
 from fraudhouse.progress import say
 from fraudhouse.publish.files import published_paths, replace_published
 from fraudhouse.publish.marts import read_marts
-from fraudhouse.publish.reader import PUBLISHED_FILE
 from fraudhouse.warehouse import Warehouse
 
 
@@ -29,11 +28,12 @@ def publish_run(warehouse: Warehouse) -> pa.Table:
     is_rewritten = last_good.get("fingerprint") != _fingerprint(warehouse, paths)
     if is_rewritten:
         replace_published(warehouse, marts)
+        published = describe_published(paths[0], warehouse.settings.label_delay_days)
+        last_good = {"published": published, "fingerprint": _fingerprint(warehouse, paths)}
         say(f"Published {len(marts)} tables to {folder.resolve() / PUBLISHED_FILE}")
     else:
         say("Nothing is new. The published tables stay as they are.")
-    summary = summarise_build(warehouse) | {"fingerprint": _fingerprint(warehouse, paths)}
-    write_record(folder, LAST_GOOD_BUILD, summary)
+    write_record(folder, LAST_GOOD_BUILD, last_good | describe_run(warehouse))
     write_record(folder, LAST_FAILURE, None)
     return pa.table({"run_id": [warehouse.run_id], "is_rewritten": [is_rewritten]})
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= dev
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/.installed
+export PATH := $(BIN):$(PATH)
+
+.PHONY: help install demo test lint format constraints check-install
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-15s %s\n", $$1, $$2}'
+
+install: $(INSTALLED) ## Make .venv, with fraudhouse and the tools to develop it
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$(EXTRAS)]'
+	touch $@
+
+demo: $(INSTALLED) ## Simulate transactions in demo/, build, and print the alerts and metrics
+	$(BIN)/fraudhouse demo demo
+
+test: $(INSTALLED) ## Run the tests; PYTEST_ARGS picks some
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(PYTEST_ARGS)
+
+lint: $(INSTALLED) ## ruff on all Python, mypy on the source, sqlfluff on the SQL
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint dbt_project/models dbt_project/tests
+	$(BIN)/sqlfluff lint --templater raw sql
+
+format: $(INSTALLED) ## Mend what ruff can mend
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+constraints: $(INSTALLED) ## Pin the versions that are in .venv
+	{ echo '# The versions that the tests run with. `make constraints` writes this file.'; \
+	  $(BIN)/pip freeze --exclude-editable | sed 's/+.*//'; } > constraints.txt
+
+check-install: $(INSTALLED) ## Install from a wheel and from git outside the checkout, and run the demo
+	$(BIN)/python scripts/check_install.py
