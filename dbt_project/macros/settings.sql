@@ -4,6 +4,15 @@
 {% endmacro %}
 
 
+{#
+    What this one invocation is asked for, such as `{retrain: true}`. The command line hands it
+    over in the environment, because any change of --vars makes dbt parse the whole project again.
+#}
+{% macro request() %}
+    {{ return(var('fraudhouse_request', fromjson(env_var('FRAUDHOUSE_REQUEST', '{}')) if execute else {})) }}
+{% endmacro %}
+
+
 {# The defaults that SQL needs. A test holds them equal to those in fraudhouse.settings. #}
 {% macro default_settings() %}
     {{ return({

@@ -14,7 +14,8 @@ from fraudhouse.paths import shipped
 _ROWS_PER_FETCH = 10_000
 
 
-@click.command()
+# A query may start with a comment, whose dashes look like an option.
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("query_or_file")
 @click.option("--format", "format_", type=click.Choice(FORMATS), default="table", show_default=True)
 @project_dir_option

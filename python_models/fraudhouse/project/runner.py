@@ -51,15 +51,13 @@ def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None) -
     arguments = ["build", "--project-dir", str(project_dir)]
     if (project_dir / "profiles.yml").is_file():
         arguments += ["--profiles-dir", str(project_dir)]
-    if request:
-        arguments += ["--vars", json.dumps({"fraudhouse_request": request})]
     # With every temporary file in one folder, the next build can clear what a killed one left.
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "fraudhouse.project.dbt_process", *arguments],
         cwd=project_dir,
-        env=os.environ | {"TMPDIR": str(scratch)},
+        env=os.environ | {"TMPDIR": str(scratch), "FRAUDHOUSE_REQUEST": json.dumps(request or {})},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     ) as process:
