@@ -7,3 +7,43 @@
 {% macro default__text_literal(value) -%}
     '{{ value | replace("'", "''") }}'
 {%- endmacro %}
+
+
+{# A quick hash for joins within one run. It differs between engines, so it is never stored. #}
+{% macro join_key(expression) %}
+    {{- return(adapter.dispatch('join_key', 'fraudhouse')(expression)) -}}
+{% endmacro %}
+
+{% macro default__join_key(expression) -%}
+    case when {{ expression }} is not null then cast(hash({{ expression }}) >> 1 as bigint) end
+{%- endmacro %}
+
+
+{# A 32-bit hash of text that is the same on every engine and in every release. #}
+{% macro stable_code(expression) %}
+    {{- return(adapter.dispatch('stable_code', 'fraudhouse')(expression)) -}}
+{% endmacro %}
+
+{% macro default__stable_code(expression) -%}
+    cast('0x' || substring(md5({{ expression }}), 1, 8) as bigint)
+{%- endmacro %}
+
+
+{# In a select list: repeats the row for each of 1..last. #}
+{% macro each_up_to(last) %}
+    {{- return(adapter.dispatch('each_up_to', 'fraudhouse')(last)) -}}
+{% endmacro %}
+
+{% macro default__each_up_to(last) -%}
+    unnest(generate_series(1, {{ last }}))
+{%- endmacro %}
+
+
+{# The UTC time of an epoch second, as a timestamp without a zone. #}
+{% macro timestamp_of(second) %}
+    {{- return(adapter.dispatch('timestamp_of', 'fraudhouse')(second)) -}}
+{% endmacro %}
+
+{% macro default__timestamp_of(second) -%}
+    make_timestamp(cast({{ second }} as bigint) * 1000000)
+{%- endmacro %}

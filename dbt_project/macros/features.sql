@@ -1,0 +1,74 @@
+{# The names of the entities, in the order that features and relations list them. #}
+{% macro entities() %}
+    {{ return(fraudhouse.settings().entities | list | sort) }}
+{% endmacro %}
+
+
+{# The stored names of the category columns. #}
+{% macro categories() %}
+    {{ return(fraudhouse.slugs(fraudhouse.settings().categorical)) }}
+{% endmacro %}
+
+
+{% macro lookback_seconds() %}
+    {{ return(fraudhouse.settings().lookback_days | int * 86400) }}
+{% endmacro %}
+
+
+{# The named spans that fit in the lookback, in seconds. `habit` is the whole lookback. #}
+{% macro spans(names) %}
+    {% set lookback = fraudhouse.lookback_seconds() %}
+    {% set seconds = {'1h': 3600, '1d': 86400, '7d': 604800, '30d': 2592000, 'habit': lookback} %}
+    {% set fitting = {} %}
+    {% for name in names if seconds[name] <= lookback %}
+        {% do fitting.update({name: seconds[name]}) %}
+    {% endfor %}
+    {{ return(fitting) }}
+{% endmacro %}
+
+
+{# A window over the last `seconds` of one key. The row's own second is not yet history. #}
+{% macro earlier(key, seconds, time='occurred_second') -%}
+    (partition by {{ key }} order by {{ time }} range between {{ seconds }} preceding and 1 preceding)
+{%- endmacro %}
+
+
+{# What amounts are grouped by: different currencies are never added. #}
+{% macro per_currency(key) -%}
+    {{ key }}{{ ', currency' if fraudhouse.settings().currency }}
+{%- endmacro %}
+
+
+{% macro ratio(numerator, denominator) -%}
+    cast({{ numerator }} as double) / nullif(cast({{ denominator }} as double), 0)
+{%- endmacro %}
+
+
+{# How many standard deviations `value` lies above a mean, given exact sums. #}
+{% macro deviations(value, rows, total, squares) -%}
+    {%- set mean = fraudhouse.ratio(total, rows) -%}
+    ({{ value }} - {{ mean }}) / sqrt(greatest({{ fraudhouse.ratio(squares, rows) }} - power({{ mean }}, 2), 0) + 1)
+{%- endmacro %}
+
+
+{# Whether features and edges may use earlier labels. #}
+{% macro uses_labels() %}
+    {% set settings = fraudhouse.settings() %}
+    {{ return(settings.time and settings.label_delay_days | float > 0 and (settings.label or settings.labels)) }}
+{% endmacro %}
+
+
+{% macro day_of(second) -%}
+    cast(floor({{ second }} / 86400) as bigint)
+{%- endmacro %}
+
+
+{% macro hour_of(second) -%}
+    (({{ second }} - {{ fraudhouse.day_of(second) }} * 86400) / 3600)
+{%- endmacro %}
+
+
+{# A category's code, cut to the 24 bits that a float holds exactly. #}
+{% macro category_feature(code) -%}
+    cast({{ code }} % 16777216 as float)
+{%- endmacro %}

@@ -1,0 +1,61 @@
+-- One row per target: what each of its entities did before it.
+{{ config(materialized='ephemeral') }}
+{%- set settings = fraudhouse.settings() %}
+{%- set entities = fraudhouse.entities() if settings.time else [] %}
+{%- set spans = fraudhouse.spans(['1h', '1d', '7d', '30d', 'habit']) %}
+{%- set window = ref('fraudhouse', 'fh_window') %}
+
+with
+{%- for entity in entities %}
+{%- set key = entity ~ '_key' %}
+{{ entity }}_sums as (
+    select
+        node,
+        is_target,
+        cast(spend as double) as spend,
+        {%- for span, seconds in spans.items() %}
+        count(*) over {{ fraudhouse.earlier(key, seconds) }} as count_{{ span }},
+        {%- set same_currency = fraudhouse.earlier(fraudhouse.per_currency(key), seconds) %}
+        count(*) over {{ same_currency }} as payments_{{ span }},
+        sum(spend) over {{ same_currency }} as total_{{ span }},
+        max(spend) over {{ same_currency }} as largest_{{ span }},
+        {%- endfor %}
+        occurred_second - max(occurred_second) over {{ fraudhouse.earlier(key, spans.habit) }} as since_last,
+        occurred_second - min(occurred_second) over {{ fraudhouse.earlier(key, spans.habit) }} as since_first
+    from {{ window }}
+    where {{ key }} in (select targets.{{ key }} from {{ window }} as targets where targets.is_target)
+),
+
+{{ entity }}_activity as (
+    select
+        {%- for span in spans %}
+        cast(count_{{ span }} as float) as seen__{{ entity }}__count_{{ span }},
+        {%- if settings.amount %}
+        cast({{ fraudhouse.ratio('total_' ~ span, 'payments_' ~ span) }} as float) as seen__{{ entity }}__mean_{{ span }},
+        {%- if span != '30d' %}
+        cast(largest_{{ span }} as float) as seen__{{ entity }}__max_{{ span }},
+        {%- endif %}
+        {%- endif %}
+        {%- endfor %}
+        {%- if settings.amount %}
+        cast(coalesce(total_1d, 0) as float) as seen__{{ entity }}__total_1d,
+        cast({{ fraudhouse.ratio('spend * payments_habit', 'total_habit') }} as float) as seen__{{ entity }}__amount_to_habit,
+        {%- endif %}
+        cast(since_last as float) as seen__{{ entity }}__since_last,
+        cast(since_first as float) as seen__{{ entity }}__since_first,
+        node
+    from {{ entity }}_sums
+    where is_target
+),
+{%- endfor %}
+
+targets as (
+    select node from {{ window }}
+    where is_target
+)
+
+select *
+from targets
+{%- for entity in entities %}
+left join {{ entity }}_activity using (node)
+{%- endfor %}

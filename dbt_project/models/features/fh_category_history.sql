@@ -1,0 +1,44 @@
+-- One row per category column, value, currency and day: that value's earlier days.
+-- Whole days keep this to one join per column, where a table may have fifty of them.
+{{ config(materialized='ephemeral') }}
+{%- set settings = fraudhouse.settings() %}
+{%- set window = ref('fraudhouse', 'fh_window') %}
+{%- set changes = ref('fraudhouse', 'fh_label_changes') %}
+{%- set earlier_days = fraudhouse.earlier('category, code, currency', settings.lookback_days | int - 1, 'day') %}
+
+with steps as (
+    select
+        0 as category,
+        cast(0 as bigint) as code,
+        '' as currency,
+        cast(0 as bigint) as day,
+        0 as payments,
+        0 as spend,
+        0 as frauds,
+        0 as labels
+    where false
+    {%- for column in fraudhouse.categories() %}
+    union all
+    select {{ loop.index }}, cat_{{ column }}, coalesce(currency, ''), {{ fraudhouse.day_of('occurred_second') }}, count(*), sum(spend), 0, 0
+    from {{ window }}
+    where cat_{{ column }} is not null
+    group by 2, 3, 4
+    union all
+    select {{ loop.index }}, cat_{{ column }}, coalesce(currency, ''), {{ fraudhouse.day_of('known_second') }}, 0, 0, sum(fraud_step), sum(label_step)
+    from {{ changes }}
+    where cat_{{ column }} is not null
+    group by 2, 3, 4
+    {%- endfor %}
+)
+
+select
+    category,
+    code,
+    currency,
+    day,
+    coalesce(sum(sum(payments)) over {{ earlier_days }}, 0) as payments,
+    sum(sum(spend)) over {{ earlier_days }} as spend,
+    greatest(sum(sum(frauds)) over {{ earlier_days }}, 0) as frauds,
+    sum(sum(labels)) over {{ earlier_days }} as labels
+from steps
+group by category, code, currency, day

@@ -1,0 +1,54 @@
+-- One row per transaction that this run needs: its targets (the new rows, and the training
+-- period when training is due), and the earlier rows that their features and edges look at.
+{%- set settings = fraudhouse.settings() %}
+{%- set transactions = ref('fraudhouse', 'fh_active_transactions') %}
+{%- set plan = ref('fraudhouse', 'fh_plan') %}
+
+with late_labelled as (
+    -- A report can come so late that its transaction lies before the window.
+    select transaction_id
+    from {{ ref('fraudhouse', 'fh_active_label_events') }}
+    where
+        occurred_second < (select window_from_second from {{ plan }})
+        and known_second >= (select labels_from_second from {{ plan }})
+),
+
+needed as (
+    select *
+    from {{ transactions }}
+    where
+        occurred_second >= (select window_from_second from {{ plan }})
+        and occurred_second <= (select window_to_second from {{ plan }})
+    union all
+    select *
+    from {{ transactions }}
+    where transaction_id in (select late_labelled.transaction_id from late_labelled)
+)
+
+select
+    -- Ties are broken by id, so that neither batching nor a file's order moves a row.
+    cast(row_number() over (order by needed.occurred_second, needed.transaction_id) as integer) as node,
+    needed.transaction_id,
+    needed.load_id,
+    needed.occurred_second,
+    needed.run_id = run.run_id as is_new,
+    needed.run_id = run.run_id
+    or coalesce(needed.occurred_second >= run.training_from_second, false) as is_target,
+    needed.amount,
+    -- A refund does not cancel spending.
+    greatest(coalesce(needed.amount, 0), 0) as spend,
+    needed.currency,
+    needed.incumbent,
+    {%- for entity in fraudhouse.entities() %}
+    {{ fraudhouse.join_key('needed.' ~ entity ~ '_id') }} as {{ entity }}_key,
+    {%- endfor %}
+    {%- for column in fraudhouse.slugs(settings.numeric) %}
+    needed.num_{{ column }},
+    {%- endfor %}
+    {%- for column in fraudhouse.categories() %}
+    {{ fraudhouse.stable_code('needed.cat_' ~ column) }} as cat_{{ column }},
+    {%- endfor %}
+    needed.row_hash
+from needed
+cross join {{ plan }} as run
+order by node

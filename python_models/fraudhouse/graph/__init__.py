@@ -1,0 +1,1 @@
+"""The PCA basis, and the part of the graph that a batch of rows needs."""
