@@ -13,6 +13,8 @@ FITTING_ROWS = 20_000
 VOCABULARY = 250
 ONE_HOT = 16
 CLIP = 6.0
+#: Rows encoded at once: few enough to stay in the processor's cache.
+PIECE_ROWS = 4096
 
 
 @dataclass
@@ -62,18 +64,27 @@ class Encoder:
 
     def for_networks(self, features: np.ndarray) -> np.ndarray:
         """[n, width] float32, all finite: the d scaled columns first, then flags and one-hots."""
-        ranked = self.for_trees(features)
+        encoded = np.empty((len(features), self.width), np.float32)
+        for start in range(0, len(features), PIECE_ROWS):
+            ranked = self.for_trees(features[start : start + PIECE_ROWS])
+            flags = [np.isnan(ranked[:, self.flagged])] + [
+                ranked[:, [self.columns.index(column)]] == np.arange(width, dtype=np.float32)
+                for column, width in self._one_hot_widths().items()
+            ]
+            piece = encoded[start : start + PIECE_ROWS]
+            np.concatenate([self._standardise(ranked), *flags], axis=1, out=piece)
+        return encoded
+
+    def standardised(self, features: np.ndarray) -> np.ndarray:
+        """[n, d] float32 within ±CLIP. A missing value becomes the mean."""
+        return self._standardise(self.for_trees(features))
+
+    def _standardise(self, ranked: np.ndarray) -> np.ndarray:
         scaled = _squash(ranked)
         scaled -= np.asarray(self.centre, np.float32)
         scaled /= np.asarray(self.scale, np.float32)
-        missing = np.isnan(scaled)
-        np.copyto(scaled, 0, where=missing)
-        flags = [missing[:, self.flagged]] + [
-            ranked[:, [self.columns.index(column)]] == np.arange(width)
-            for column, width in self._one_hot_widths().items()
-        ]
-        encoded = np.empty((len(features), self.width), np.float32)
-        return np.concatenate([scaled.clip(-CLIP, CLIP, out=scaled), *flags], axis=1, out=encoded)
+        np.copyto(scaled, 0, where=np.isnan(scaled))
+        return scaled.clip(-CLIP, CLIP, out=scaled)
 
     def _one_hot_widths(self) -> dict[str, int]:
         return {column: min(len(values), ONE_HOT) for column, values in self.vocabularies.items()}

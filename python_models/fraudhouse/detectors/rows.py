@@ -5,15 +5,26 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 #: A feature's name starts with its kind. `row`, `num` and `cat` come from the row itself (`cat`
 #: holds a hash of the category), `seen` from earlier rows, and `known` from earlier labels.
 OWN_KINDS = ("row", "num", "cat")
+FOLDS = 3
 NEVER = np.iinfo(np.int64).max
 
 
 def kind_of(column: str) -> str:
     return column.partition("__")[0]
+
+
+def block_starts(position: np.ndarray, label: np.ndarray, shares: ArrayLike) -> np.ndarray:
+    """The positions that have these shares of the frauds before them.
+
+    Cutting by frauds rather than by rows leaves some in every block, however they cluster.
+    """
+    frauds = position[label == 1] if label.any() else position
+    return np.quantile(frauds, np.asarray(shares), method="higher")
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Rows:
     columns: tuple[str, ...]
     features: np.ndarray  # [n, len(columns)] float32, NaN where missing
     #: [n] float64: the time, or a stand-in order. Rows that share one are never split apart.
+    #: Infinite for a row that the model did not learn from.
     position: np.ndarray
     graph: Graph | None = None
     label: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))  # [n] 1 is fraud
@@ -64,7 +76,14 @@ class Rows:
         if tuple(columns) == self.columns:
             return self
         index = [self.columns.index(column) for column in columns]
-        return replace(self, columns=tuple(columns), features=self.features[:, index])
+        return replace(self, columns=tuple(columns), features=self.features.take(index, axis=1))
+
+    def column(self, name: str) -> np.ndarray:
+        return self.features[:, self.columns.index(name)].copy()
+
+    def extended(self, columns: Sequence[str], values: np.ndarray) -> Self:
+        features = np.hstack([self.features, values])
+        return replace(self, columns=(*self.columns, *columns), features=features)
 
     def without_label_features(self) -> Self:
         """The same rows as if no earlier label had been known."""
@@ -74,15 +93,11 @@ class Rows:
         unknown = np.full_like(self.graph.label_seconds, NEVER)
         return replace(kept, graph=replace(self.graph, label_seconds=unknown))
 
-    def block_starts(self, shares: Sequence[float]) -> np.ndarray:
-        """The positions that have these shares of the frauds before them.
-
-        Cutting by frauds rather than by rows leaves some in every block, however they cluster.
-        """
-        frauds = self.position[self.label == 1] if self.label.any() else self.position
-        return np.quantile(frauds, shares, method="higher")
+    def fold_starts(self) -> np.ndarray:
+        """Where each time block after the first begins. Every stage of a model shares them."""
+        return block_starts(self.position, self.label, np.arange(1, FOLDS) / FOLDS)
 
     def split(self, later_share: float) -> tuple[Self, Self]:
         """The earlier rows and the later ones."""
-        later = self.position >= self.block_starts([1 - later_share])[0]
+        later = self.position >= block_starts(self.position, self.label, [1 - later_share])[0]
         return self.take(~later), self.take(later)

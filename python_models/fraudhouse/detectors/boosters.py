@@ -1,0 +1,190 @@
+"""XGBoost and CatBoost, as detectors by themselves and as the hybrid's meta-learner."""
+
+import copy
+import json
+from abc import abstractmethod
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from fraudhouse.detectors.base import Detector, Scores
+from fraudhouse.detectors.encoding import Encoder
+from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of
+
+PATIENCE = 40
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The settings that both boosters share."""
+
+    rounds: int = 600
+    depth: int = 6
+    rate: float = 0.08
+    column_share: float = 0.4
+    l2: float = 5.0
+    #: Whether frauds are weighted up to the total of the genuine rows.
+    balanced: bool = False
+
+
+PAPER_TREES = Trees(rounds=200, rate=0.1, column_share=1.0, l2=1.0, balanced=True)
+
+
+class BoosterDetector(Detector):
+    """Validation rows choose the number of trees; `refit` grows that many on other rows."""
+
+    refit_keeps_scale = True
+
+    @abstractmethod
+    def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
+        """Trains `booster_` and returns its number of trees. `stopping` is (features, label)."""
+
+    @abstractmethod
+    def _margin(self, features: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _shap(self, features: np.ndarray) -> np.ndarray: ...
+
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        trees = PAPER_TREES if self.settings.paper_settings else Trees()
+        trees = replace(trees, rounds=self.scaled(trees.rounds))
+        if self.settings.tuning_seconds:
+            from fraudhouse.detectors.tuning import tune
+
+            trees = tune(self, trees, train, validation)
+        return self.fit_trees(trees, train, validation)
+
+    def fit_trees(self, trees: Trees, train: Rows, validation: Rows | None) -> Self:
+        train = train.select(self._usable(train.columns))
+        self.trees_ = trees
+        self.encoder_ = Encoder.fit(train.columns, train.features)
+        stopping = None if validation is None else (self._encode(validation), validation.label)
+        self.trees_ = replace(trees, rounds=self._grow(self._encode(train), train.label, stopping))
+        return self
+
+    def refit(self, rows: Rows) -> Self:
+        return copy.copy(self).fit_trees(self.trees_, rows, None)
+
+    def score(self, rows: Rows) -> Scores:
+        return Scores(self._margin(self._encode(rows)))
+
+    def contributions(self, rows: Rows) -> Rows:
+        """The booster's own SHAP values, in place of the features that it uses."""
+        shap = self._shap(self._encode(rows))[:, :-1]
+        return replace(rows, columns=tuple(self.encoder_.columns), features=shap)
+
+    def _usable(self, columns: tuple[str, ...]) -> list[str]:
+        return list(columns)
+
+    def _encode(self, rows: Rows) -> np.ndarray:
+        return self.encoder_.for_trees(rows.select(self.encoder_.columns).features)
+
+    def _fraud_weight(self, label: np.ndarray) -> float:
+        return float((label == 0).sum() / max(label.sum(), 1)) if self.trees_.balanced else 1.0
+
+    def save(self, folder: Path) -> None:
+        self.encoder_.save(folder / "encoder.json")
+        (folder / "trees.json").write_text(json.dumps(asdict(self.trees_)))
+
+    def load(self, folder: Path) -> Self:
+        self.encoder_ = Encoder.load(folder / "encoder.json")
+        self.trees_ = Trees(**json.loads((folder / "trees.json").read_text()))
+        return self
+
+
+class XGBoostDetector(BoosterDetector):
+    def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
+        import xgboost
+
+        trees = self.trees_
+        parameters = {
+            "objective": "binary:logistic",
+            "max_depth": trees.depth,
+            "eta": trees.rate,
+            "colsample_bytree": trees.column_share,
+            "lambda": trees.l2,
+            "min_child_weight": 0.5,
+            "scale_pos_weight": self._fraud_weight(label),
+            "max_bin": 128,
+            "seed": self.settings.seed,
+        }
+        data = xgboost.QuantileDMatrix(features, label, max_bin=128)
+        if stopping is None:
+            self.booster_ = xgboost.train(parameters, data, trees.rounds)
+        else:
+            later = xgboost.QuantileDMatrix(*stopping, ref=data, max_bin=128)
+            stop = xgboost.callback.EarlyStopping(rounds=PATIENCE, save_best=True)
+            self.booster_ = xgboost.train(
+                parameters,
+                data,
+                trees.rounds,
+                evals=[(later, "validation")],
+                callbacks=[stop],
+                verbose_eval=False,
+            )
+        return self.booster_.num_boosted_rounds()
+
+    def _margin(self, features: np.ndarray) -> np.ndarray:
+        return self.booster_.inplace_predict(features, predict_type="margin")
+
+    def _shap(self, features: np.ndarray) -> np.ndarray:
+        import xgboost
+
+        return self.booster_.predict(xgboost.DMatrix(features), pred_contribs=True)
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.booster_.save_model(folder / "booster.ubj")
+
+    def load(self, folder: Path) -> Self:
+        import xgboost
+
+        self.booster_ = xgboost.Booster(model_file=folder / "booster.ubj")
+        return super().load(folder)
+
+
+class PlainXGBoost(XGBoostDetector):
+    """XGBoost on the row's own columns, with no history: what every build is compared with."""
+
+    def _usable(self, columns: tuple[str, ...]) -> list[str]:
+        return [column for column in columns if kind_of(column) in OWN_KINDS]
+
+
+class CatBoostDetector(BoosterDetector):
+    def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
+        from catboost import CatBoostClassifier
+
+        trees = self.trees_
+        self.booster_ = CatBoostClassifier(
+            iterations=trees.rounds,
+            depth=trees.depth,
+            learning_rate=trees.rate,
+            rsm=trees.column_share,
+            l2_leaf_reg=trees.l2,
+            scale_pos_weight=self._fraud_weight(label),
+            border_count=128,
+            random_seed=self.settings.seed,
+            allow_writing_files=False,
+            verbose=False,
+        ).fit(features, label, eval_set=stopping, early_stopping_rounds=stopping and PATIENCE)
+        return self.booster_.tree_count_
+
+    def _margin(self, features: np.ndarray) -> np.ndarray:
+        return self.booster_.predict(features, prediction_type="RawFormulaVal")
+
+    def _shap(self, features: np.ndarray) -> np.ndarray:
+        from catboost import Pool
+
+        return self.booster_.get_feature_importance(Pool(features), type="ShapValues")
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.booster_.save_model(str(folder / "booster.cbm"))
+
+    def load(self, folder: Path) -> Self:
+        from catboost import CatBoostClassifier
+
+        self.booster_ = CatBoostClassifier().load_model(str(folder / "booster.cbm"))
+        return super().load(folder)

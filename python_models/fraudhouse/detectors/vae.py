@@ -1,0 +1,113 @@
+"""The VAE as a detector: a row is as suspicious as it is hard to reconstruct."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fraudhouse.detectors.base import Detector, Scores
+from fraudhouse.detectors.encoding import CLIP, Encoder
+from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of
+from fraudhouse.networks import training
+from fraudhouse.networks.vae import Vae
+
+FITTING_ROWS = 20_000
+
+
+class Recipe(NamedTuple):
+    #: `linear` maps the clipped z-score to 0..1; `logistic` gives the common values more room.
+    scaling: str
+    kl_weight: float
+
+
+PAPER = Recipe("linear", 1.0)
+#: Errors in 0..1 are so small that at the paper's weight the latent code is not used at all.
+RECIPES = (Recipe("linear", 0.002), Recipe("linear", 0.0002), Recipe("logistic", 0.01))
+
+
+class VaeDetector(Detector):
+    """Learns genuine rows only. With frauds among the validation rows, it chooses its recipe."""
+
+    needs_labels = False
+
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        from sklearn.metrics import average_precision_score
+
+        if self.settings.paper_settings:
+            return self.fit_recipe(train, validation, PAPER)
+        if not validation.label.any():
+            return self.fit_recipe(train, validation, RECIPES[0])
+
+        def merit(detector: Self) -> float:
+            risk = detector.score(validation).risk
+            return average_precision_score(validation.label, risk, sample_weight=validation.weight)
+
+        tried = (type(self)(self.settings).fit_recipe(train, validation, r) for r in RECIPES)
+        vars(self).update(vars(max(tried, key=merit)))
+        return self
+
+    def fit_recipe(self, train: Rows, validation: Rows, recipe: Recipe) -> Self:
+        self.recipe_ = recipe
+        # What labels say about a row's entities is no part of how the row itself looks.
+        columns = [column for column in train.columns if kind_of(column) != "known"]
+        genuine, later = (_some_genuine(rows).select(columns) for rows in (train, validation))
+        self.encoder_ = Encoder.fit(genuine.columns, genuine.features)
+        inputs = self._inputs(genuine.features)
+        later_inputs = self._inputs(later.features) if len(later) else inputs
+        schedule = (
+            training.Schedule(self.scaled(100), 256, 1e-3, patience=10)
+            if self.settings.paper_settings
+            else training.Schedule(self.scaled(8), 256, 1e-2, anneal=True)
+        )
+        with training.seeded(self.settings.seed):
+            self.network_ = network = Vae(len(columns)).to(training.DEVICE)
+            training.train(
+                network,
+                lambda batch: network.loss(inputs[batch], recipe.kl_weight),
+                lambda: torch.randint(len(inputs), (min(max(len(inputs), 4096), 8192),)),
+                lambda: network.loss(later_inputs, recipe.kl_weight).item(),
+                schedule,
+            )
+        return self
+
+    def refit(self, rows: Rows) -> Self:
+        return type(self)(self.settings).fit_recipe(rows, rows.take(slice(0)), self.recipe_)
+
+    def score(self, rows: Rows) -> Scores:
+        error = self.errors(rows)[:, 0]
+        return Scores(np.log(error + 1e-9), anomaly=error)
+
+    def errors(self, rows: Rows) -> np.ndarray:
+        """[n, 3]: the whole squared error, its part in the row's own columns, and its largest."""
+        columns = self.encoder_.columns
+        is_own = training.tensor(np.float32([kind_of(column) in OWN_KINDS for column in columns]))
+
+        def summarise(features: Tensor) -> Tensor:
+            errors = self.network_.errors(self._inputs(features.numpy()))
+            return torch.stack([errors.sum(1), errors @ is_own, errors.amax(1)], dim=1)
+
+        return training.predict(summarise, torch.from_numpy(rows.select(columns).features))
+
+    def _inputs(self, features: np.ndarray) -> Tensor:
+        scores = training.tensor(self.encoder_.standardised(features))
+        return scores.sigmoid() if self.recipe_.scaling == "logistic" else scores / CLIP / 2 + 0.5
+
+    def save(self, folder: Path) -> None:
+        (folder / "recipe.json").write_text(json.dumps(self.recipe_))
+        self.encoder_.save(folder / "encoder.json")
+        training.save_weights(self.network_, folder / "vae.safetensors")
+
+    def load(self, folder: Path) -> Self:
+        self.recipe_ = Recipe(*json.loads((folder / "recipe.json").read_text()))
+        self.encoder_ = Encoder.load(folder / "encoder.json")
+        self.network_ = Vae(len(self.encoder_.columns))
+        training.load_weights(self.network_, folder / "vae.safetensors")
+        return self
+
+
+def _some_genuine(rows: Rows) -> Rows:
+    genuine = np.flatnonzero(rows.label == 0)
+    return rows.take(genuine[:: len(genuine) // FITTING_ROWS + 1])
