@@ -163,6 +163,7 @@ class Roles(TimeForm):
     @classmethod
     def _entities_can_name_columns(cls, entities: dict[str, list[str]]) -> dict[str, list[str]]:
         taken = ("transaction", "load", "run", "row", "alert", "ring", "source", "target")
+        taken += ("time", "pca")
         for name, columns in entities.items():
             if not re.fullmatch(r"(?!num_|cat_|keep_)[a-z][a-z0-9_]*", name) or name in taken:
                 raise ValueError(
@@ -198,6 +199,10 @@ class SourceSettings(Roles):
     not_card_numbers: list[str] = Field(
         [], description="Columns whose numbers only look like cards, and are stored as they are."
     )
+
+    @property
+    def label_delay_seconds(self) -> int:
+        return round(self.label_delay_days * 86_400)
 
     @model_validator(mode="after")
     def _sources_fit_the_roles(self) -> Self:

@@ -1,0 +1,9 @@
+-- One row: the model in service once this run's candidate has been judged.
+{{ config(materialized='view') }}
+
+select *
+from {{ ref('fraudhouse', 'fh_models') }}
+where model_version = coalesce(
+    (select candidate.model_version from {{ ref('fraudhouse', 'fh_candidate') }} as candidate where candidate.is_promoted),
+    (select run.champion_version from {{ ref('fraudhouse', 'fh_plan') }} as run)
+)

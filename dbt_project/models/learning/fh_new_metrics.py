@@ -1,0 +1,8 @@
+from fraudhouse.learning.candidate import candidate_metrics
+from fraudhouse.warehouse import Warehouse
+
+
+def model(dbt, session):
+    """One row per method and metric of this run's backtest, waiting for the audit."""
+    dbt.ref("fraudhouse", "fh_candidate")
+    return candidate_metrics(Warehouse(session, dbt.this.schema))

@@ -1,0 +1,21 @@
+-- One row per trained model.
+{{ config(materialized='view') }}
+
+select
+    models.model_version,
+    models.method,
+    models.run_id,
+    models.trained_at,
+    {%- for moment in ('trained_from', 'trained_through', 'trained_as_of') %}
+    {{ fraudhouse.timestamp_of('models.' ~ moment ~ '_second' if fraudhouse.settings().time else 'null') }} as {{ moment }},
+    {%- endfor %}
+    models.training_rows,
+    models.training_frauds,
+    models.threshold,
+    models.model_version = champion.model_version as is_champion,
+    models.is_promoted,
+    models.reason,
+    models.settings,
+    models.feature_settings
+from {{ ref('fraudhouse', 'fh_models') }} as models
+cross join {{ ref('fraudhouse', 'fh_champion') }} as champion

@@ -1,0 +1,33 @@
+-- One row per transaction.
+{{ config(materialized='view') }}
+{%- set settings = fraudhouse.settings() %}
+
+select
+    transactions.transaction_id,
+    transactions.occurred_at,
+    transactions.amount,
+    transactions.currency,
+    {%- for entity in settings.entities %}
+    transactions.{{ entity }}_id,
+    {%- endfor %}
+    {%- if 'card' in settings.entities %}
+    transactions.card_last4,
+    {%- endif %}
+    scores.fraud_probability,
+    scores.is_alert,
+    scores.fraud_probability * case when transactions.amount < 0 then 0 else cast(transactions.amount as double) end as expected_loss,
+    scores.anomaly_score,
+    scores.graph_score,
+    labels.is_fraud,
+    scores.score_kind,
+    scores.model_version,
+    scores.scored_at,
+    {%- for column in fraudhouse.slugs(settings.keep) %}
+    transactions.keep_{{ column }},
+    {%- endfor %}
+    transactions.load_id
+from {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
+inner join {{ ref('fraudhouse', 'fh_scores') }} as scores
+    on transactions.transaction_id = scores.transaction_id and transactions.load_id = scores.load_id
+left join {{ ref('fraudhouse', 'fh_known_labels') }} as labels
+    on transactions.transaction_id = labels.transaction_id

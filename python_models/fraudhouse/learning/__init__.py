@@ -1,0 +1,1 @@
+"""From features to a stored model, and from that model to scores."""

@@ -1,0 +1,65 @@
+"""A detector with its calibration and threshold: what scores rows, and what is stored."""
+
+import io
+import json
+import tempfile
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from fraudhouse.detectors import detector_class
+from fraudhouse.detectors.base import Detector
+from fraudhouse.learning.calibrate import Calibration
+from fraudhouse.learning.window import Window
+from fraudhouse.settings.learning import DetectorSettings
+
+
+@dataclass(frozen=True)
+class Model:
+    method: str
+    detector: Detector
+    #: None for a model that had no labels; its threshold then applies to the risk.
+    calibration: Calibration | None
+    threshold: float
+
+    def probability(self, risk: np.ndarray) -> np.ndarray:
+        return self.calibration(risk) if self.calibration else np.full(len(risk), np.nan)
+
+    def is_alert(self, risk: np.ndarray) -> np.ndarray:
+        return (self.calibration(risk) if self.calibration else risk) >= self.threshold
+
+    def to_bytes(self) -> bytes:
+        """A zip file of JSON, safetensors and the boosters' own formats."""
+        manifest = {
+            "method": self.method,
+            "settings": self.detector.settings.model_dump(include={*DetectorSettings.model_fields}),
+            "calibration": self.calibration and asdict(self.calibration),
+            "threshold": self.threshold,
+        }
+        buffer = io.BytesIO()
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
+            self.detector.save(Path(folder))
+            Path(folder, "manifest.json").write_text(json.dumps(manifest))
+            for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
+                entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+                archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED, compresslevel=1)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        with tempfile.TemporaryDirectory() as folder:
+            zipfile.ZipFile(io.BytesIO(stored)).extractall(folder)
+            manifest = json.loads(Path(folder, "manifest.json").read_text())
+            detector = detector_class(manifest["method"])(DetectorSettings(**manifest["settings"]))
+            detector.load(Path(folder))
+        calibration = manifest["calibration"] and Calibration(**manifest["calibration"])
+        return cls(manifest["method"], detector, calibration, manifest["threshold"])
+
+
+def risk_of(detector: Detector, window: Window, nodes: np.ndarray) -> np.ndarray:
+    """The risk of rows that the detector did not learn from, read in bounded batches."""
+    batches = (window.rows(batch, detector.needs_graph) for batch in window.batches(nodes))
+    return np.concatenate([np.empty(0), *(detector.score(rows).risk for rows in batches)])

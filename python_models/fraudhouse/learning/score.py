@@ -1,0 +1,83 @@
+"""Scores this run's new rows with the model in service."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from fraudhouse.detectors.rows import Rows
+from fraudhouse.learning.model import Model
+from fraudhouse.learning.window import Window
+from fraudhouse.progress import track
+from fraudhouse.warehouse import Warehouse
+
+SCORES_SCHEMA = pa.schema(
+    {
+        "node": pa.int32(),
+        "fraud_probability": pa.float64(),
+        "risk": pa.float64(),
+        "is_alert": pa.bool_(),
+        "anomaly_score": pa.float64(),
+        "graph_score": pa.float64(),
+    }
+)
+
+
+class Scorer:
+    """The champion, and for rows it has just learned from, the models that left them out."""
+
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        (champion,) = window.warehouse.rows(
+            "select champion.model, candidate.fold_starts, candidate.fold_models"
+            " from fh_champion as champion"
+            " left join fh_candidate as candidate using (model_version)"
+        )
+        self.fold_starts = np.array([*(champion["fold_starts"] or []), np.inf])
+        stored = [*(champion["fold_models"] or []), champion["model"]]
+        self.models = [Model.from_bytes(model) for model in stored]
+
+    def by_model(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
+        """Splits one batch of nodes among the models that score them."""
+        rows = self.window.rows(nodes, self.models[-1].detector.needs_graph)
+        if len(self.models) > 1:
+            window = self.window
+            trained = window.labelled(
+                f"node between {nodes[0]} and {nodes[-1]} and {window.is_mature()}", window.now
+            )
+            trained = trained.take(np.isin(trained.node, nodes))
+            position = rows.position.copy()
+            position[np.searchsorted(nodes, trained.node)] = trained.position
+            rows = replace(rows, position=position)
+        block = np.searchsorted(self.fold_starts, rows.position, side="right") - 1
+        for number in np.unique(block):
+            chosen = block == number
+            yield self.models[number], nodes[chosen], rows if chosen.all() else rows.take(chosen)
+
+
+def score_new_rows(warehouse: Warehouse) -> pa.RecordBatchReader:
+    new = warehouse.query("select node from fh_window where is_new order by node")["node"]
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        window = Window(warehouse)
+        scorer = Scorer(window)
+        for batch in track(list(window.batches(new.to_numpy())), "Scoring"):
+            for model, nodes, rows in scorer.by_model(batch):
+                yield score_batch(model, nodes, rows)
+
+    return pa.RecordBatchReader.from_batches(SCORES_SCHEMA, batches() if len(new) else [])
+
+
+def score_batch(model: Model, nodes: np.ndarray, rows: Rows) -> pa.RecordBatch:
+    scores = model.detector.score(rows)
+    columns = [
+        nodes,
+        model.probability(scores.risk) if model.calibration else None,
+        scores.risk,
+        model.is_alert(scores.risk),
+        scores.anomaly,
+        scores.graph,
+    ]
+    filled = [pa.nulls(len(nodes)) if column is None else column for column in columns]
+    return pa.record_batch(filled, names=SCORES_SCHEMA.names).cast(SCORES_SCHEMA)

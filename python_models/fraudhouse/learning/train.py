@@ -1,0 +1,83 @@
+"""Trains any method the same way: fit, calibrate on later rows, choose the threshold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fraudhouse.detectors import detector_class
+from fraudhouse.detectors.base import VALIDATION_SHARE
+from fraudhouse.detectors.rows import FOLDS, Rows
+from fraudhouse.learning.calibrate import (
+    UNLABELLED_ALERT_SHARE,
+    Calibration,
+    budget_threshold,
+    choose_threshold,
+)
+from fraudhouse.learning.examples import Examples, TooFewLabels, shortage
+from fraudhouse.learning.model import Model, risk_of
+from fraudhouse.learning.window import Window
+
+#: The most validation rows that the calibration and the threshold are chosen on.
+CALIBRATION_ROWS = 300_000
+UNLABELLED_METHOD = "vae"
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    #: The model as it was before it learned from the validation rows too.
+    validated: Model
+    train: Rows
+    validation: Rows
+
+    def out_of_fold_models(self) -> list[tuple[float, Model]]:
+        """For each time block, where it starts and a model that did not learn from it."""
+        train, validation = self.train, self.validation
+        starts = [-np.inf, *train.fold_starts(), validation.position.min()]
+        fold = np.searchsorted(train.fold_starts(), train.position, side="right")
+        models = []
+        for held_out in range(FOLDS):
+            detector = self.validated.detector.refit(train.take(fold != held_out))
+            risk = detector.score(validation).risk
+            calibration = Calibration.fit(risk, validation.label, validation.weight)
+            models.append(replace(self.model, detector=detector, calibration=calibration))
+        return list(zip(map(float, starts), [*models, self.validated], strict=True))
+
+
+def train_model(window: Window, method: str, examples: Examples) -> Training:
+    if problem := shortage(len(examples), examples.frauds):
+        raise TooFewLabels(problem)
+    settings = window.settings
+    earlier, later = examples.split(VALIDATION_SHARE)
+    if not (0 < earlier.frauds < len(earlier) and 0 < later.frauds < len(later)):
+        raise TooFewLabels(
+            "The frauds and the genuine rows do not overlap in time, so no later rows can check a"
+            " model trained on earlier ones. Check the `time` setting, or add more history."
+        )
+    detector = detector_class(method)(settings)
+    rows = window.training_rows(examples.sample(settings.training_rows), detector.needs_graph)
+    is_later = rows.position >= later.position.min()
+    train, validation = rows.take(~is_later), rows.take(is_later)
+    detector.fit(train, validation)
+
+    checked = later.sample(CALIBRATION_ROWS)
+    risk = risk_of(detector, window, checked.node)
+    calibration = Calibration.fit(risk, checked.label, checked.weight)
+    threshold = choose_threshold(calibration(risk), checked, settings)
+    validated = Model(method, detector, calibration, threshold)
+    final = detector.refit(rows) if detector.refit_keeps_scale else detector
+    return Training(replace(validated, detector=final), validated, train, validation)
+
+
+def train_without_labels(window: Window, examples: Examples) -> Model:
+    """The VAE alone, on all rows as if they were genuine."""
+    settings = window.settings
+    sample = examples.sample(settings.training_rows)
+    rows = window.training_rows(sample, with_graph=False)
+    train, validation = rows.split(VALIDATION_SHARE)
+    detector = detector_class(UNLABELLED_METHOD)(settings)
+    detector.fit(train if len(train) else rows, validation)
+    threshold = budget_threshold(
+        detector.score(rows).risk, sample, settings.daily_alert_budget, UNLABELLED_ALERT_SHARE
+    )
+    return Model(UNLABELLED_METHOD, detector, None, threshold)

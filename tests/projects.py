@@ -1,0 +1,88 @@
+"""Makes and builds real projects for tests."""
+
+import json
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+from pyarrow import parquet
+
+from fraudhouse import simulate
+from fraudhouse.project.scaffold import write_project, write_settings
+
+#: Enough training to learn the simulator's frauds, and no more.
+QUICK = {"effort": 0.15}
+
+# Each dbt run gets a fresh process, forked from one that has paid for the imports already.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    [
+        "dbt.cli.main",
+        "dbt.adapters.duckdb",
+        "great_expectations",
+        "sklearn.decomposition",
+        "torch._dynamo",
+        "xgboost",
+    ]
+)
+
+
+def _run_dbt(directory, arguments, environment):
+    from dbt.cli.main import dbtRunner
+
+    os.chdir(directory)
+    os.environ.clear()
+    os.environ.update(environment)
+    outcome = dbtRunner().invoke([*arguments, "--log-level", "none"])
+    results = getattr(outcome.result, "results", [])
+    failures = {r.node.name: r.message for r in results if r.status in ("error", "fail")}
+    return failures | ({"dbt": str(outcome.exception)} if outcome.exception else {})
+
+
+@dataclass
+class Project:
+    """A project that reads the folder `data`. `settings` adds to the simulator's roles."""
+
+    directory: Path
+    settings: dict
+
+    @classmethod
+    def create(cls, directory, **settings):
+        source = {"transactions": {"path": "data"}, "label": "is_fraud"}
+        project = cls(directory, {**source, **simulate.roles(), **QUICK, **settings})
+        write_project(directory, project.settings)
+        (directory / "data").mkdir(exist_ok=True)
+        return project
+
+    def change(self, **settings):
+        self.settings = self.settings | settings
+        write_settings(self.directory, self.settings)
+
+    def add(self, name, table):
+        parquet.write_table(table, self.directory / "data" / f"{name}.parquet")
+
+    def dbt(self, *arguments, request=None):
+        """Runs plain dbt, and returns the message of each node that failed."""
+        if request:
+            arguments += ("--vars", json.dumps({"fraudhouse_request": request}))
+        with ProcessPoolExecutor(1, _PROCESSES) as pool:
+            return pool.submit(_run_dbt, self.directory, arguments, dict(os.environ)).result()
+
+    def build(self, *arguments, request=None):
+        failures = self.dbt("build", *arguments, request=request)
+        assert not failures, "\n".join(f"{name}: {text}" for name, text in failures.items())
+        return self
+
+    def work(self, sql):
+        return self._query("work.duckdb", sql)
+
+    def published(self, sql):
+        return self._query("fraud.duckdb", sql)
+
+    def _query(self, file, sql):
+        """The result as a pandas frame."""
+        with duckdb.connect(self.directory / "warehouse" / file, read_only=True) as connection:
+            return connection.sql(sql).df()
