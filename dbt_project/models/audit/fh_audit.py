@@ -4,5 +4,8 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row per expectation of this run's transactions, scores and metrics."""
-    dbt.ref("fraudhouse", "fh_settings")
+    dbt.ref("fraudhouse", "fh_active_transactions")
+    dbt.ref("fraudhouse", "fh_new_scores")
+    dbt.ref("fraudhouse", "fh_new_metrics")
+    dbt.ref("fraudhouse", "fh_evaluation")
     return audit_run(Warehouse(session, dbt.this.schema))

@@ -5,5 +5,9 @@ from fraudhouse.warehouse import Warehouse
 def model(dbt, session):
     """One row: the run that is published, and whether the files had to be written again."""
     dbt.ref("fraudhouse", "fh_runs")
+    dbt.ref("fraudhouse", "fh_mart_calibration")
+    dbt.ref("fraudhouse", "fh_mart_model_metrics")
+    dbt.ref("fraudhouse", "fh_mart_model_versions")
+    dbt.ref("fraudhouse", "fh_mart_scored_transactions")
     dbt.ref("fraudhouse", "fh_mart_validation_results")
     return publish_run(Warehouse(session, dbt.this.schema))

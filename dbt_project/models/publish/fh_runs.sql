@@ -2,10 +2,14 @@
 -- It refuses a bad run by itself, because `dbt run` and --select go round the tests.
 {{ fraudhouse.history() }}
 
--- Every history table and every tested model comes first.
+-- Every history table and every tested model comes first, here or further up.
+-- depends_on: {{ ref('fraudhouse', 'fh_edges') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_metrics') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_validations') }}
 
 {%- set histories = fraudhouse.history_models() | reject('equalto', 'fh_runs') | list %}
+{%- set committed = fraudhouse.last_committed_run() %}
 {%- set audit = ref('fraudhouse', 'fh_audit') %}
 {%- set this_run = ref('fraudhouse', 'fh_settings') %}
 
@@ -14,6 +18,14 @@ with appended as (
         count(distinct model_name) as models,
         sum(row_count) as row_count
     from {{ fraudhouse.append_log() }}
+),
+
+unscored as (
+    select count(*) as transactions
+    from {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
+    left join {{ ref('fraudhouse', 'fh_scores') }} as scores
+        on transactions.transaction_id = scores.transaction_id and scores.run_id > {{ committed }}
+    where transactions.run_id > {{ committed }} and scores.transaction_id is null
 ),
 
 checked as (
@@ -31,6 +43,7 @@ select
     appended.row_count > 0 as added_rows
 from {{ this_run }} as this_run
 cross join appended
+cross join unscored
 cross join checked
 where
     case
@@ -40,5 +53,7 @@ where
             then {{ fraudhouse.refuse('This run has not been audited. Build without --select.') }}
         when appended.models < {{ histories | length }}
             then {{ fraudhouse.refuse('This run left out a model that keeps history. Build without --select or --exclude.') }}
+        when unscored.transactions > 0
+            then {{ fraudhouse.refuse('Some new transactions have no score, so this run is not kept. Build without --select.') }}
         else true
     end
