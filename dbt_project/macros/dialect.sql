@@ -47,3 +47,13 @@
 {% macro default__timestamp_of(second) -%}
     make_timestamp(cast({{ second }} as bigint) * 1000000)
 {%- endmacro %}
+
+
+{# In a select list: repeats the row for each record of the JSON list under `key`, as a struct. #}
+{% macro each_json_record(column, key, fields) %}
+    {{- return(adapter.dispatch('each_json_record', 'fraudhouse')(column, key, fields)) -}}
+{% endmacro %}
+
+{% macro default__each_json_record(column, key, fields) -%}
+    unnest(from_json(json_extract({{ column }}, '$.{{ key }}'), '[{{ tojson(fields) }}]'))
+{%- endmacro %}

@@ -37,7 +37,7 @@ def test_the_best_f1_of_each_sample_wins_even_without_a_graph():
     settings = DetectorSettings(effort=0.05, bagging_validation="5-fold")
     detector = Bagging(settings).fit(*rows.split(0.2))
     records = detector.details()["bagging_winners"]
-    assert [record["sample"] for record in records] == [1, 2, 3]
+    assert [record["sample_number"] for record in records] == [1, 2, 3]
     for record, voter in zip(records, detector.voters_, strict=True):
         assert record[f"{record['winner']}_f1"] == max(record[f"{name}_f1"] for name in NETWORKS)
         assert type(voter.network) is NETWORKS[record["winner"]]

@@ -10,4 +10,7 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_mart_model_versions")
     dbt.ref("fraudhouse", "fh_mart_scored_transactions")
     dbt.ref("fraudhouse", "fh_mart_validation_results")
+    dbt.ref("fraudhouse", "fh_mart_feature_search")
+    dbt.ref("fraudhouse", "fh_mart_selected_features")
+    dbt.ref("fraudhouse", "fh_mart_bagging_winners")
     return publish_run(Warehouse(session, dbt.this.schema))

@@ -7,6 +7,7 @@
 -- depends_on: {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_metrics') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_validations') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_evaluation_details') }}
 
 {%- set histories = fraudhouse.history_models() | reject('equalto', 'fh_runs') | list %}
 {%- set committed = fraudhouse.last_committed_run() %}

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from fraudhouse.cli.build import build
+from fraudhouse.cli.evaluate import evaluate
 from fraudhouse.cli.output import harmless
 from fraudhouse.cli.sql import sql
 from fraudhouse.cli.status import status
@@ -34,5 +35,6 @@ def main() -> None:
 
 
 main.add_command(build)
+main.add_command(evaluate)
 main.add_command(sql)
 main.add_command(status)

@@ -51,6 +51,7 @@ class Bagging(Detector):
     """
 
     needs_graph = True
+    deciding_risk = 0.0
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         self.encoder_ = InputEncoder.fit(train, with_graph=True)
@@ -60,7 +61,7 @@ class Bagging(Detector):
             network = self.encoder_.build(NETWORKS[name])
             examples = Examples.of(inputs, train.label, rows)
             network.learn(examples, checked, short_schedule(self.scaled(12)))
-            return Voter(network, _best_threshold(validation, network.risks(checked.inputs)))
+            return Voter(network, best_f1_threshold(validation, network.risks(checked.inputs)))
 
         def votes_of(name: str) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
             def votes(learned: np.ndarray, held_out: np.ndarray) -> np.ndarray:
@@ -80,7 +81,7 @@ class Bagging(Detector):
                 winner = max(f1, key=f1.__getitem__)
                 self.voters_.append(new_voter(winner, sample))
                 self.winners_.append(
-                    {"sample": number, "winner": winner}
+                    {"sample_number": number, "winner": winner}
                     | {"validation": self.settings.bagging_validation}
                     | {f"{name}_f1": value for name, value in f1.items()}
                 )
@@ -108,7 +109,7 @@ class Bagging(Detector):
         self.winners_, self.voters_ = stored["winners"], []
         for record, threshold in zip(self.winners_, stored["thresholds"], strict=True):
             network = self.encoder_.build(NETWORKS[record["winner"]])
-            load_weights(network, folder / f"voter_{record['sample']}.safetensors")
+            load_weights(network, folder / f"voter_{record['sample_number']}.safetensors")
             self.voters_.append(Voter(network, threshold))
         return self
 
@@ -146,7 +147,7 @@ def _rating(
     return float(f1_score(rows.label[rated], cast, sample_weight=weight, zero_division=0))
 
 
-def _best_threshold(rows: Rows, risk: np.ndarray) -> float:
+def best_f1_threshold(rows: Rows, risk: np.ndarray) -> float:
     """Just below the risk that gives the best F1, so that rounding cannot turn that vote."""
     precision, recall, risks = precision_recall_curve(rows.label, risk, sample_weight=rows.weight)
     f1 = precision * recall / np.maximum(precision + recall, 1e-12)

@@ -30,6 +30,8 @@ class Detector(ABC):
     #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
     #: rows still holds after the detector has also learned from them.
     refit_keeps_scale: ClassVar[bool] = False
+    #: The risk from which the method itself decides on fraud, if it has a rule of its own for F1.
+    deciding_risk: ClassVar[float | None] = None
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings

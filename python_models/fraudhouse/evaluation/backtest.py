@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from fraudhouse.evaluation.incumbent import INCUMBENT, predict_incumbent
 from fraudhouse.evaluation.metrics import Outcome, Prediction, metric_rows
+from fraudhouse.evaluation.request import BUILD_FOLD
 from fraudhouse.learning.examples import Examples
 from fraudhouse.learning.model import risk_of
 from fraudhouse.learning.train import train_model
 from fraudhouse.learning.window import Window
+from fraudhouse.settings import Settings
 
 TEST_SHARE = 0.2
 
@@ -29,11 +32,15 @@ class Split:
 
 
 def default_cut(mature: Examples) -> float:
-    share = 1 - TEST_SHARE
+    return cut_at(mature, 1 - TEST_SHARE)
+
+
+def cut_at(mature: Examples, share: float) -> float:
+    """The position that this share of the rows has reached."""
     return float(np.quantile(mature.position, share, weights=mature.weight, method="inverted_cdf"))
 
 
-def split_at(window: Window, cut: float, end: float = np.inf, fold: str = "1") -> Split:
+def split_at(window: Window, cut: float, end: float = np.inf, fold: str = BUILD_FOLD) -> Split:
     """Tests on the mature rows after `cut`, up to `end`. Without a time the cut is a random one."""
     is_tested = f"position > {cut:.17e}" + (f" and position <= {end:.17e}" if end < np.inf else "")
     test = window.labelled(f"{window.is_mature()} and {is_tested}", window.now)
@@ -43,17 +50,26 @@ def split_at(window: Window, cut: float, end: float = np.inf, fold: str = "1") -
     return Split("holdout", fold, mature.take(mature.position <= cut), test)
 
 
-def predict(window: Window, method: str, split: Split) -> Prediction:
+def compared_methods(methods: Sequence[str], settings: Settings) -> list[str]:
+    """Each method once, and the user's own score if there is one."""
+    return list(dict.fromkeys([*methods, INCUMBENT] if settings.incumbent else methods))
+
+
+def predict(window: Window, method: str, split: Split) -> tuple[Prediction, dict[str, Any]]:
+    """What a method trained on the split says of its test rows, and the details of that fit."""
+    if method == INCUMBENT:
+        return predict_incumbent(split.train, split.test, window.settings), {}
     model = train_model(window, method, split.train).model
     risk = risk_of(model.detector, window, split.test.node)
-    return Prediction(model.probability(risk), model.is_alert(risk))
+    return Prediction(model.probability(risk), model.is_alert(risk)), model.detector.details()
 
 
 def backtest(
     window: Window, methods: Sequence[str], split: Split
 ) -> tuple[Mapping[str, Prediction], list[dict[str, Any]]]:
     """Each method's predictions, and their metrics with the first method as the reference."""
-    predictions = {method: predict(window, method, split) for method in methods}
+    methods = compared_methods(methods, window.settings)
+    predictions = {method: predict(window, method, split)[0] for method in methods}
     rows = metric_rows(
         split.outcome, predictions, methods[0], split.protocol, split.fold, window.settings
     )

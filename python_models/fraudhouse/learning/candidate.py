@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from fraudhouse.evaluation.backtest import backtest, default_cut, split_at
 from fraudhouse.evaluation.metrics import METRICS_SCHEMA
+from fraudhouse.evaluation.request import BASELINE
 from fraudhouse.learning.examples import Examples, TooFewLabels, shortage
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.plan import feature_definition, training_definition
@@ -16,7 +17,6 @@ from fraudhouse.learning.window import Window
 from fraudhouse.progress import say
 from fraudhouse.warehouse import Warehouse
 
-BASELINE = "plain_xgboost"
 CANDIDATE_SCHEMA = pa.schema(
     {
         "model_version": pa.int32(),

@@ -63,7 +63,10 @@ def train_model(window: Window, method: str, examples: Examples) -> Training:
     checked = later.sample(CALIBRATION_ROWS)
     risk = risk_of(detector, window, checked.node)
     calibration = Calibration.fit(risk, checked.label, checked.weight)
-    threshold = choose_threshold(calibration(risk), checked, settings)
+    if detector.deciding_risk is not None and settings.threshold.aim == "f1":
+        threshold = float(calibration(np.array(detector.deciding_risk)))
+    else:
+        threshold = choose_threshold(calibration(risk), checked, settings)
     validated = Model(method, detector, calibration, threshold)
     final = detector.refit(rows) if detector.refit_keeps_scale else detector
     return Training(replace(validated, detector=final), validated, train, validation)
