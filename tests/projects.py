@@ -30,13 +30,19 @@ _PROCESSES.set_forkserver_preload(
 )
 
 
-def _run_dbt(directory, arguments, environment):
+def _run_dbt(directory, arguments, environment, before):
     from dbt.cli.main import dbtRunner
+
+    def act(event):
+        if event.info.name == "NodeStart" and event.data.node_info.node_name in before:
+            before[event.data.node_info.node_name]()
 
     os.chdir(directory)
     os.environ.clear()
     os.environ.update(environment)
-    outcome = dbtRunner().invoke([*arguments, "--log-level", "none"])
+    outcome = dbtRunner(callbacks=[act] if before else []).invoke(
+        [*arguments, "--log-level", "none"]
+    )
     results = getattr(outcome.result, "results", [])
     failures = {r.node.name: r.message for r in results if r.status in ("error", "fail")}
     return failures | ({"dbt": str(outcome.exception)} if outcome.exception else {})
@@ -64,12 +70,16 @@ class Project:
     def add(self, name, table):
         parquet.write_table(table, self.directory / "data" / f"{name}.parquet")
 
-    def dbt(self, *arguments, request=None):
-        """Runs plain dbt, and returns the message of each node that failed."""
+    def dbt(self, *arguments, request=None, before=None):
+        """Runs plain dbt, and returns the message of each node that failed.
+
+        `before` maps names of nodes to functions that dbt's process calls as they start.
+        """
         if request:
             arguments += ("--vars", json.dumps({"fraudhouse_request": request}))
         with ProcessPoolExecutor(1, _PROCESSES) as pool:
-            return pool.submit(_run_dbt, self.directory, arguments, dict(os.environ)).result()
+            job = pool.submit(_run_dbt, self.directory, arguments, dict(os.environ), before)
+            return job.result()
 
     def build(self, *arguments, request=None):
         failures = self.dbt("build", *arguments, request=request)
