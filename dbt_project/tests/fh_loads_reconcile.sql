@@ -1,33 +1,42 @@
--- One row per load of this run whose rows or amounts were lost or doubled on the way from staging
--- to the published table. The sums are checksums, so they may mix currencies.
-with staged as (
+-- Every line that was read is accounted for, and the new ones are stored with their amounts.
+{%- set this_run = '(select this_run.run_id from ' ~ ref('fraudhouse', 'fh_settings') ~ ' as this_run)' %}
+
+with arrived as (
     select
-        load_id,
-        count(*) as row_count,
-        sum(amount) as amount
-    from {{ ref('fraudhouse', 'fh_active_transactions') }}
-    where run_id = (select this_run.run_id from {{ ref('fraudhouse', 'fh_settings') }} as this_run)
-    group by load_id
+        typed.load_id,
+        count(*) as rows_read,
+        sum(typed.amount) filter (where judged.outcome = 'new') as amount
+    from {{ ref('fraudhouse', 'fh_typed') }} as typed
+    left join {{ ref('fraudhouse', 'fh_judged') }} as judged on typed.row_id = judged.row_id
+    group by typed.load_id
 ),
 
-published as (
+stored as (
     select
         load_id,
         count(*) as row_count,
         sum(amount) as amount
-    from {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
-    where load_id >= (select min(staged.load_id) from staged)
+    from (
+        select
+            load_id,
+            amount
+        from {{ ref('fraudhouse', 'fh_transactions') }}
+        where run_id = {{ this_run }}
+        union all
+        select
+            load_id,
+            amount
+        from {{ ref('fraudhouse', 'fh_label_reports') }}
+        where run_id = {{ this_run }}
+    ) as new_rows
     group by load_id
 )
 
-select
-    coalesce(staged.load_id, published.load_id) as load_id,
-    staged.row_count as staged_rows,
-    published.row_count as published_rows,
-    staged.amount as staged_amount,
-    published.amount as published_amount
-from staged
-full outer join published on staged.load_id = published.load_id
+select arrived.load_id
+from arrived
+left join {{ ref('fraudhouse', 'fh_loads') }} as loads on arrived.load_id = loads.load_id
+left join stored on arrived.load_id = stored.load_id
 where
-    staged.row_count is distinct from published.row_count
-    or staged.amount is distinct from published.amount
+    arrived.rows_read is distinct from loads.rows_new + loads.rows_repeated + loads.rows_rejected
+    or loads.rows_new <> coalesce(stored.row_count, 0)
+    or arrived.amount is distinct from stored.amount

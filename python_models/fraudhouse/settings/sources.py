@@ -74,6 +74,8 @@ class Source(Files):
             raise ValueError("give `path` or `model`, not both")
         if self.join and not (self.path and self.join.path):
             raise ValueError("`join` needs a `path` of its own, and one for the transactions")
+        if self.join and self.join.decimal_mark not in (".", self.decimal_mark):
+            raise ValueError("a joined file must have the `decimal_mark` of the transactions")
         return self
 
 
@@ -121,8 +123,7 @@ class LabelFeed(TimeForm, Files):
     values: LabelValues = Field({}, description="Its values, each as fraud, genuine or ignore.")
     unreported_is_genuine: bool | None = Field(
         None,
-        description="The feed lists every fraud. Assumed of chargebacks and fraud reports,"
-        " unless they call rows genuine too.",
+        description="The feed lists every fraud. Assumed unless its kind is verdicts.",
     )
     covers_from: date | None = Field(
         None, description="The first day of transactions that it covers; else its reports tell."
@@ -134,6 +135,11 @@ class LabelFeed(TimeForm, Files):
     @property
     def title(self) -> str:
         return self.name or self.kind
+
+    @property
+    def lists_every_fraud(self) -> bool:
+        given = self.unreported_is_genuine
+        return self.kind != "verdicts" if given is None else given
 
 
 class Roles(TimeForm):

@@ -1,0 +1,11 @@
+-- One row per label of a transaction.
+{{ config(materialized='view') }}
+
+select
+    transaction_id,
+    is_fraud,
+    {{ fraudhouse.timestamp_of('known_second') if fraudhouse.settings().time else 'cast(null as timestamp)' }} as known_at,
+    source,
+    precedence,
+    load_id
+from {{ ref('fraudhouse', 'fh_active_label_events') }}

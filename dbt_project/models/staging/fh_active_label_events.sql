@@ -1,0 +1,52 @@
+-- One row per label that counts. A higher precedence outranks; among equals, the later one does.
+{{ config(materialized='view') }}
+
+{%- set matched = ref('fraudhouse', 'fh_matched_reports') %}
+
+select
+    transaction_id,
+    occurred_second,
+    is_fraud,
+    {{ fraudhouse.known_second('occurred_second', 'reported_second', 'arrived_second') }} as known_second,
+    -- A correction outranks what it corrects, even where both become known in the same second.
+    100 + least(revision, 99) as precedence,
+    'transactions' as source,
+    load_id
+from {{ ref('fraudhouse', 'fh_label_events') }} as events
+where {{ fraudhouse.not_withdrawn('events.row_id', 'label') }}
+
+union all
+
+select
+    transaction_id,
+    occurred_second,
+    is_fraud,
+    known_second,
+    precedence,
+    source,
+    load_id
+from {{ matched }}
+where candidates = 1 and is_fraud is not null
+qualify row_number() over (partition by transaction_id, source, known_second order by load_id desc, is_fraud desc) = 1
+
+union all
+
+select
+    transactions.transaction_id,
+    transactions.occurred_second,
+    false as is_fraud,
+    coverage.known_second,
+    0 as precedence,
+    'unreported' as source,
+    cast(null as integer) as load_id
+from {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
+inner join {{ ref('fraudhouse', 'fh_feed_coverage') }} as coverage
+    on cast(floor(transactions.occurred_second / 3600) as bigint) = coverage.hour_number
+-- This also leaves unknown each of several transactions that fit one report of fraud.
+where not exists (
+    select 1 from {{ matched }} as reports
+    where
+        reports.transaction_id = transactions.transaction_id
+        and reports.is_fraud
+        and (reports.known_second <= coverage.known_second or reports.candidates > 1)
+)

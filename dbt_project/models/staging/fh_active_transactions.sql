@@ -1,0 +1,6 @@
+-- One row per transaction that has not been withdrawn.
+{{ config(materialized='view') }}
+
+select *
+from {{ ref('fraudhouse', 'fh_transactions') }} as transactions
+where {{ fraudhouse.not_withdrawn('transactions.row_id') }}

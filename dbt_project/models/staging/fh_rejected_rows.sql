@@ -1,0 +1,32 @@
+-- One row per rejected line. One that the same file had before, for the same reason, is not
+-- listed again.
+{{ fraudhouse.history() }}
+
+with rejected as (
+    select
+        judged.load_id,
+        loads.source,
+        loads.path,
+        {{ fraudhouse.line_of('judged.row_id') }} as line,
+        -- In a broken row any value may stand in any column, so its id is not kept.
+        case when judged.outcome <> 'broken' then judged.row_key end as transaction_id,
+        judged.occurred_second,
+        judged.outcome,
+        judged.reason
+    from {{ ref('fraudhouse', 'fh_judged') }} as judged
+    inner join {{ ref('fraudhouse', 'fh_incoming') }} as loads
+        on judged.load_id = loads.load_id and loads.record = 'load'
+    where judged.reason is not null
+)
+
+select *
+from rejected
+where not exists (
+    select 1
+    from {{ fraudhouse.stored('fh_rejected_rows', {'path': 'string', 'line': 'bigint', 'transaction_id': 'string', 'reason': 'string'}) }} as earlier
+    where
+        earlier.path = rejected.path
+        and earlier.reason = rejected.reason
+        and coalesce(earlier.transaction_id, cast(earlier.line as string))
+        = coalesce(rejected.transaction_id, cast(rejected.line as string))
+)

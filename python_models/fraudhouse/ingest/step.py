@@ -1,0 +1,56 @@
+"""The `fh_incoming` model: reads what is new, and hands it to dbt."""
+
+import tempfile
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fraudhouse.ingest.files import find_files
+from fraudhouse.ingest.keys import create_key_file
+from fraudhouse.ingest.ledger import Ledger
+from fraudhouse.ingest.loading import Loading
+from fraudhouse.warehouse import Warehouse
+
+
+def read_incoming(warehouse: Warehouse) -> pa.RecordBatchReader:
+    source = warehouse.settings.transactions
+    ledger = Ledger(
+        warehouse.stored("fh_loads"),
+        warehouse.stored("fh_withdrawals"),
+        warehouse.request.get("unload", []),
+        bool(warehouse.request.get("allow_reload")),
+    )
+    if ledger.is_new:
+        _simulate_if_asked(warehouse)
+    model = warehouse.connection.sql("select * from fh_source") if source.model else None
+    loading = Loading(warehouse.settings, warehouse.project_dir, ledger, model)
+
+    # All is read before dbt writes, so that a refusal is a plain error. The batches wait in a
+    # file with no name, which not even a killed run leaves behind.
+    warehouse.folder.mkdir(parents=True, exist_ok=True)
+    spool = tempfile.TemporaryFile(dir=warehouse.folder)  # noqa: SIM115
+    with pa.ipc.new_stream(spool, loading.schema) as writer:
+        for batch in loading.batches():
+            writer.write_batch(batch)
+    unfinished = pa.array(loading.arrivals.paths.keys() - loading.arrivals.loads.keys(), pa.int32())
+
+    def replay() -> Iterator[pa.RecordBatch]:
+        with spool:
+            spool.seek(0)
+            for batch in pa.ipc.open_stream(spool):
+                is_whole = pc.invert(pc.is_in(batch["load_id"], unfinished))
+                yield batch.filter(is_whole) if len(unfinished) else batch
+
+    return pa.RecordBatchReader.from_batches(loading.schema, replay())
+
+
+def _simulate_if_asked(warehouse: Warehouse) -> None:
+    source = warehouse.settings.transactions
+    if source.simulate_rows and source.path:
+        create_key_file(warehouse.project_dir)
+        if not find_files(source, warehouse.project_dir):
+            from fraudhouse.simulate import write_files
+
+            folder = (warehouse.project_dir / source.path).parent
+            write_files(folder, source.simulate_rows, warehouse.settings.seed)

@@ -1,0 +1,64 @@
+"""Values that stay text: ids, entities and categories."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fraudhouse.ingest.engine import evaluate
+
+NO_TEXT = pa.scalar(None, pa.string())
+#: What exports write where they have no value.
+PLACEHOLDERS = pa.array(
+    [
+        *("", "-", "--", "---", "?", "#n/a", "<na>", "\\n", "n/a", "n.a.", "na", "nan", "nat"),
+        *("nil", "none", "null", "(null)", "(none)", "(blank)", "missing", "undefined"),
+        *("unknown", "not available", "not provided"),
+    ]
+)
+#: A long number that a spreadsheet has cut to its first digits.
+ROUNDED = r"^\d(?:[.,]\d+)?[eE]\+0?[1-9]\d$"
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """Any column as trimmed text, with null for blank."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_integer(values.type) or pa.types.is_null(values.type):
+        return values.cast(pa.string())
+    if values.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        values = evaluate("select cast(v as varchar) from batch", values)
+    trimmed = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    return blank_where(trimmed, pc.equal(trimmed, ""))
+
+
+def as_name(values: pa.Array) -> pa.Array:
+    """Text that names something: `123.0` is `123`, and a spreadsheet's `="007"` is `007`."""
+    text = as_text(values)
+    if pc.any(pc.or_(pc.match_substring(text, ".0"), pc.match_substring(text, ",0"))).as_py():
+        # `1,000` and `1.000` may be a thousand, so three zeros stay.
+        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,](?:0|00|0000+)$", r"\1")
+    if pc.any(pc.starts_with(text, '="')).as_py():
+        text = pc.replace_substring_regex(text, r'^="(.+)"$', r"\1")
+    return text
+
+
+def is_placeholder(text: pa.Array) -> pa.Array:
+    return pc.is_in(pc.ascii_lower(text.fill_null("")), PLACEHOLDERS)
+
+
+def blank_where(text: pa.Array, condition: pa.Array) -> pa.Array:
+    return pc.if_else(condition, NO_TEXT, text) if pc.any(condition).as_py() else text
+
+
+def encode(values: pa.Array) -> pa.DictionaryArray:
+    is_plain = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
+    return (
+        values if is_plain or values.type == pa.string() else as_text(values)
+    ).dictionary_encode()
+
+
+def per_distinct(values: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Converts each distinct value once."""
+    encoded = encode(values)
+    return convert(encoded.dictionary).take(encoded.indices)
