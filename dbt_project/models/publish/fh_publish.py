@@ -6,6 +6,9 @@ def model(dbt, session):
     """One row: the run that is published, and whether the files had to be written again."""
     dbt.ref("fraudhouse", "fh_runs")
     dbt.ref("fraudhouse", "fh_mart_calibration")
+    dbt.ref("fraudhouse", "fh_mart_label_events")
+    dbt.ref("fraudhouse", "fh_mart_loads")
+    dbt.ref("fraudhouse", "fh_mart_rejected_rows")
     dbt.ref("fraudhouse", "fh_mart_model_metrics")
     dbt.ref("fraudhouse", "fh_mart_model_versions")
     dbt.ref("fraudhouse", "fh_mart_scored_transactions")

@@ -3,6 +3,9 @@
 {{ fraudhouse.history() }}
 
 -- Every history table and every tested model comes first, here or further up.
+-- depends_on: {{ ref('fraudhouse', 'fh_loads') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_rejected_rows') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_repeats') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_edges') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_metrics') }}

@@ -21,7 +21,7 @@ def query(sql: str, rows: pa.Table | None = None, **parameters: Any) -> pa.Table
     with _database().cursor() as cursor:
         if rows is not None:
             cursor.register("batch", rows)
-        return cursor.execute(sql, parameters).to_arrow_table()
+        return cursor.sql(sql, params=parameters or None).to_arrow_table()
 
 
 def evaluate(sql: str, values: pa.Array, **parameters: Any) -> pa.Array:
