@@ -9,6 +9,7 @@ from fraudhouse.cli.evaluate import evaluate
 from fraudhouse.cli.output import harmless
 from fraudhouse.cli.sql import sql
 from fraudhouse.cli.status import status
+from fraudhouse.cli.unload import unload
 from fraudhouse.errors import FraudhouseError
 
 INTERRUPTED = 130
@@ -38,3 +39,4 @@ main.add_command(build)
 main.add_command(evaluate)
 main.add_command(sql)
 main.add_command(status)
+main.add_command(unload)
