@@ -20,7 +20,7 @@ class Expression:
     def __init__(self, name: str, sql: str) -> None:
         self.name = name
         self.select = f"select (\n{sql}\n)"
-        parsed = query("select json_serialize_sql(cast($sql as varchar))", sql=self.select)
+        parsed = query("select json_serialize_sql(cast($text as varchar))", text=self.select)
         tree = json.loads(parsed[0][0].as_py())
         if tree["error"]:
             raise self._error(tree["error_message"])
