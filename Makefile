@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: help install demo test lint format constraints check-install
+.PHONY: help install demo test lint format docs constraints check-install
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-15s %s\n", $$1, $$2}'
@@ -33,6 +33,9 @@ lint: $(INSTALLED) ## ruff on all Python, mypy on the source, sqlfluff on the SQ
 format: $(INSTALLED) ## Mend what ruff can mend
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: $(INSTALLED) ## Write docs/settings.md and docs/cli.md from the code
+	$(BIN)/python -m scripts.reference
 
 constraints: $(INSTALLED) ## Pin the versions that are in .venv
 	{ echo '# The versions that the tests run with. `make constraints` writes this file.'; \

@@ -5,7 +5,9 @@ from typing import Any
 import click
 
 from fraudhouse.cli.build import build
+from fraudhouse.cli.demo import demo
 from fraudhouse.cli.evaluate import evaluate
+from fraudhouse.cli.init import init
 from fraudhouse.cli.output import harmless
 from fraudhouse.cli.sql import sql
 from fraudhouse.cli.status import status
@@ -36,7 +38,9 @@ def main() -> None:
 
 
 main.add_command(build)
+main.add_command(demo)
 main.add_command(evaluate)
+main.add_command(init)
 main.add_command(sql)
 main.add_command(status)
 main.add_command(unload)

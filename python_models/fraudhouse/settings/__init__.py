@@ -11,19 +11,19 @@ from fraudhouse.settings.learning import LearningSettings
 from fraudhouse.settings.outputs import OutputSettings
 from fraudhouse.settings.sources import SourceSettings
 
+_WHERE_TO_CORRECT = "Correct this under `vars: fraudhouse:` in dbt_project.yml."
+
 
 class Settings(OutputSettings, LearningSettings, SourceSettings):
     """Every setting. The groups exist only to keep the files short."""
 
 
-def parse_settings(values: object) -> Settings:
+def parse_settings(values: object, advice: str = _WHERE_TO_CORRECT) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
         problems = " ".join(_describe(problem) for problem in error.errors())
-        raise FraudhouseError(
-            f"{problems} Correct this under `vars: fraudhouse:` in dbt_project.yml."
-        ) from None
+        raise FraudhouseError(f"{problems} {advice}") from None
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

@@ -1,0 +1,76 @@
+"""`fraudhouse demo`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from fraudhouse.cli.output import print_rows
+
+_DATA = "simulated"
+_RESULTS = {
+    "The alerts with the most money at stake": """
+        select
+            transaction_id, occurred_at, card_last4, merchant_id, amount, fraud_probability,
+            is_fraud
+        from scored_transactions
+        where is_alert
+        qualify row_number() over (partition by card_id order by expected_loss desc) = 1
+        order by expected_loss desc
+        limit 10
+    """,
+    "Backtest: trained on the earlier transactions, tested on the later ones": """
+        select metric, method, value, ci_low, ci_high
+        from model_metrics
+        where protocol = 'backtest'
+            and metric in ('average_precision', 'roc_auc', 'precision', 'recall', 'f1')
+        qualify run_id = max(run_id) over ()
+        order by metric, value desc
+    """,
+}
+
+
+@click.command()
+@click.argument(
+    "directory", metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path), default="demo"
+)
+@click.option(
+    "--rows",
+    type=click.IntRange(min=10_000),
+    default=60_000,
+    show_default=True,
+    help="How many transactions a new demo simulates.",
+)
+def demo(directory: Path, rows: int) -> None:
+    """Simulate transactions, build, and print the top alerts and the metrics.
+
+    DIR, by default `demo`, becomes an ordinary project. A second run builds the same one again.
+    """
+    from fraudhouse.project.runner import run_build
+    from fraudhouse.publish.reader import open_published
+
+    _make_project(directory, rows)
+    run_build(directory)
+    with open_published(directory) as published:
+        for title, query in _RESULTS.items():
+            published.execute(query)
+            click.echo(f"\n{title}\n")
+            print_rows([column[0] for column in published.description], published.fetchall())
+    click.echo(f"\nNext: cd {shlex.quote(str(directory))} && fraudhouse sql 'show tables'")
+
+
+def _make_project(directory: Path, rows: int) -> None:
+    from fraudhouse.progress import say
+    from fraudhouse.project.config import given_settings
+    from fraudhouse.project.scaffold import refuse_existing_project, write_project
+    from fraudhouse.simulate import file_settings, write_files
+
+    settings = file_settings(_DATA)
+    is_project = (directory / "dbt_project.yml").exists()
+    if is_project and given_settings(directory).get("transactions") == settings["transactions"]:
+        say(f"Using the transactions that are already in {directory}")
+        return
+    refuse_existing_project(directory)
+    say(f"Simulating {rows:,} transactions in {directory}")
+    write_files(directory / _DATA, rows)
+    write_project(directory, settings)

@@ -1,0 +1,35 @@
+"""What the user decided with flags. It overrules any preset or proposal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Choices:
+    transactions: str
+    preset: str | None = None
+    table: str | None = None
+    join: str | None = None
+    id: str | None = None
+    time: str | None = None
+    time_unit: str | None = None
+    time_format: str | None = None
+    timezone: str | None = None
+    amount: str | None = None
+    currency: str | None = None
+    decimal_mark: str | None = None
+    amount_in_cents: bool = False
+    label: str | None = None
+    entities: Mapping[str, str] = field(default_factory=dict)
+    expressions: Mapping[str, str] = field(default_factory=dict)
+    features: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    incumbent: str | None = None
+    labels: Sequence[str] = ()
+    label_keys: Sequence[str] = ()
+    label_times: Sequence[str] = ()
+    label_outcomes: Sequence[str] = ()
+    label_values: Mapping[str, str] = field(default_factory=dict)
+    label_delay_days: float | None = None
