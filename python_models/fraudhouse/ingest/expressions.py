@@ -71,6 +71,8 @@ def _references(tree: Any) -> list[str]:
 def _unsteady_functions() -> frozenset[str]:
     found = query(
         "select function_name from duckdb_functions()"
-        " where function_type = 'aggregate' or stability <> 'CONSISTENT'"
+        " where function_type = 'aggregate' or stability = 'VOLATILE'"
+        # The rest of this class, + and year() among them, depend only on the fixed time zone.
+        " or (stability = 'CONSISTENT_WITHIN_QUERY' and len(parameters) = 0)"
     )
     return frozenset(found[0].to_pylist()) - {"error"} | {"unnest", "unlist"}

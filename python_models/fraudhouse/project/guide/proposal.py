@@ -31,8 +31,11 @@ class Proposal:
 
 
 def propose(choices: Choices, project_dir: Path) -> Proposal:
-    chosen_form = forms.chosen_time_form(choices) | {"timezone": choices.timezone or "UTC"}
-    parse_settings(chosen_form, _ADVICE)
+    chosen = {
+        "timezone": choices.timezone or "UTC",
+        "label_delay_days": choices.label_delay_days or 0,
+    }
+    parse_settings(chosen | forms.chosen_time_form(choices), _ADVICE)
     sampled = sample_transactions(choices)
     draft = Draft(sampled.columns())
     roles.follow_flags(draft, choices, sampled.preset)
