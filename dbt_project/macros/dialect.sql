@@ -57,3 +57,14 @@
 {% macro default__each_json_record(column, key, fields) -%}
     unnest(from_json(json_extract({{ column }}, '$.{{ key }}'), '[{{ tojson(fields) }}]'))
 {%- endmacro %}
+
+
+{# A window frame over the last `length` units of its order, without the row's own unit. #}
+{% macro frame_before(length) %}
+    {{- return(adapter.dispatch('frame_before', 'fraudhouse')(length)) -}}
+{% endmacro %}
+
+{# The same as `and 1 preceding`, with one search per row in place of two. #}
+{% macro default__frame_before(length) -%}
+    range between {{ length }} preceding and current row exclude group
+{%- endmacro %}

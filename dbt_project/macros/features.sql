@@ -29,7 +29,7 @@
 
 {# A window over the last `seconds` of one key. The row's own second is not yet history. #}
 {% macro earlier(key, seconds, time='occurred_second') -%}
-    (partition by {{ key }} order by {{ time }} range between {{ seconds }} preceding and 1 preceding)
+    (partition by {{ key }} order by {{ time }} {{ fraudhouse.frame_before(seconds) }})
 {%- endmacro %}
 
 

@@ -39,6 +39,6 @@ select
     coalesce(sum(sum(payments)) over {{ earlier_days }}, 0) as payments,
     sum(sum(spend)) over {{ earlier_days }} as spend,
     greatest(sum(sum(frauds)) over {{ earlier_days }}, 0) as frauds,
-    sum(sum(labels)) over {{ earlier_days }} as labels
+    coalesce(sum(sum(labels)) over {{ earlier_days }}, 0) as labels
 from steps
 group by category, code, currency, day

@@ -1,0 +1,123 @@
+"""The real feature and edge SQL, on random histories."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from tests.features import reference
+from tests.features.replay import DAY, LOOKBACK_DAYS, Replay, history
+
+REACH = LOOKBACK_DAYS * DAY // 2
+LIFTED = dict.fromkeys(
+    ("time_neighbours", "entity_neighbours", "pca_neighbours", "pca_candidates"), 10**6
+)
+a_few = settings(max_examples=3, derandomize=True, deadline=None, phases=[Phase.generate])
+seeds, cuts = st.integers(0, 10**6), st.integers(6, 22).map(lambda day: day * DAY + 60)
+
+
+@pytest.fixture(scope="module")
+def capped(tmp_path_factory):
+    return Replay(tmp_path_factory.mktemp("capped"), {"pca_bins": 2})
+
+
+@pytest.fixture(scope="module")
+def lifted(tmp_path_factory):
+    return Replay(tmp_path_factory.mktemp("lifted"), LIFTED | {"pca_bins": 1})
+
+
+def into(edges, targets):
+    return {edge for edge in edges if edge[1] in targets}
+
+
+@a_few
+@given(seed=seeds)
+def test_features_equal_a_naive_reference(capped, seed):
+    transactions, labels = history(seed, rows=100)
+    features = capped.run(transactions, labels)[0]
+    rows = list(transactions.itertuples())
+    changes = reference.label_changes(rows, list(labels.itertuples()))
+    expected = {row.transaction_id: reference.features_of(row, rows, changes) for row in rows}
+    codes = features[["cat__category", "cat__row__currency"]]
+    pd.testing.assert_frame_equal(
+        features.drop(columns=codes.columns).astype(float),
+        pd.DataFrame(expected, dtype=float).T,
+        check_like=True,
+        check_names=False,
+        atol=1e-5,
+    )
+    by_name = codes.cat__category.groupby(transactions.set_index("transaction_id").cat_category)
+    # Bytes 2 to 4 of the MD5. Stored models depend on these staying the same.
+    assert by_name.agg(set).to_dict() == {"food": {0x506BE3}, "fuel": {0x4E4DB5}}
+
+
+@a_few
+@given(seed=seeds, cut=cuts)
+def test_later_rows_and_labels_change_nothing_earlier(capped, seed, cut):
+    transactions, labels = history(seed)
+    features, edges, _ = capped.run(transactions, labels)
+    earlier, earlier_edges, _ = capped.run(
+        transactions[transactions.occurred_second <= cut], labels[labels.known_second < cut]
+    )
+    pd.testing.assert_frame_equal(earlier, features.loc[earlier.index], check_exact=True)
+    assert earlier_edges == into(edges, earlier.index)
+
+
+@a_few
+@given(seed=seeds, cut=cuts)
+def test_a_slice_in_any_order_equals_the_whole_history(capped, seed, cut):
+    transactions, labels = history(seed)
+    features, edges, _ = capped.run(transactions, labels)
+    shuffled = (frame.sample(frac=1, random_state=seed) for frame in (transactions, labels))
+    new, new_edges, _ = capped.run(*shuffled, new_from=cut)
+    assert len(new) == (transactions.occurred_second >= cut).sum()
+    pd.testing.assert_frame_equal(new, features.loc[new.index], check_exact=True)
+    two_hops = {*new.index, *(source for source, *_ in into(edges, new.index))}
+    assert into(new_edges, two_hops) == into(edges, two_hops)
+
+
+def brute_force(transactions, nodes, tau):
+    """Every pair that a relation's rule joins, the latest source first."""
+    pairs = transactions.merge(transactions, how="cross", suffixes=("", "_later"))
+    pairs = pairs.sort_values(["occurred_second", "transaction_id"], ascending=False)
+    gap = pairs.occurred_second_later - pairs.occurred_second
+    points = nodes.filter(like="row__pca_")
+    apart = points.loc[pairs.transaction_id].values - points.loc[pairs.transaction_id_later].values
+    rules = {
+        "time": gap <= 60,
+        "card": pairs.card_id == pairs.card_id_later,
+        "merchant": pairs.merchant_id == pairs.merchant_id_later,
+        "pca": np.linalg.norm(apart, axis=1) <= tau,
+    }
+    return {relation: pairs[rule & (gap > 0) & (gap <= REACH)] for relation, rule in rules.items()}
+
+
+def as_edges(pairs, relation):
+    return {(row.transaction_id, row.transaction_id_later, relation) for row in pairs.itertuples()}
+
+
+@a_few
+@given(seed=seeds)
+def test_with_the_caps_lifted_edges_equal_a_brute_force_join(lifted, seed):
+    transactions, labels = history(seed)
+    _, edges, nodes = lifted.run(transactions, labels)
+    for relation, pairs in brute_force(transactions, nodes, lifted.basis["tau"]).items():
+        assert len(pairs)
+        assert {edge for edge in edges if edge[2] == relation} == as_edges(pairs, relation)
+
+
+@a_few
+@given(seed=seeds)
+def test_capped_edges_are_the_latest_few(capped, seed):
+    transactions, labels = history(seed)
+    _, edges, nodes = capped.run(transactions, labels)
+    pairs = brute_force(transactions, nodes, capped.basis["tau"])
+    for relation, cap in (("time", 2), ("card", 4), ("merchant", 4)):
+        latest = pairs[relation].groupby("transaction_id_later").head(cap)
+        assert {edge for edge in edges if edge[2] == relation} == as_edges(latest, relation)
+    near = {edge for edge in edges if edge[2] == "pca"}
+    assert near <= as_edges(pairs["pca"], "pca")
+    assert max(Counter(target for _, target, _ in near).values()) == 2

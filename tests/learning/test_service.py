@@ -1,0 +1,165 @@
+"""A model's life in a real project: trained, serving, challenged, pinned and replaced."""
+
+import shutil
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score
+
+from fraudhouse.evaluation.backtest import split_at
+from fraudhouse.evaluation.metrics import Prediction
+from fraudhouse.learning.promote import Champion
+from fraudhouse.learning.window import Window
+from fraudhouse.simulate import simulate
+from fraudhouse.warehouse import Warehouse
+from tests.projects import Project
+
+ROWS, FIRST = 12_000, 7_000
+HISTORY = simulate(ROWS, days=90, fraud_rate=0.04).transactions
+SCORES = "select * exclude (scored_at, load_id) from scored_transactions order by transaction_id"
+VERSIONS = "select * from model_versions order by model_version"
+
+
+def copy_of(project, folders):
+    directory = folders.mktemp("copy") / "project"
+    shutil.copytree(project.directory, directory, symlinks=True)
+    return replace(project, directory=directory)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    project = Project.create(
+        tmp_path_factory.mktemp("trained"),
+        lookback_days=10,
+        label_delay_days=3,
+        retrain_every_days=1000,
+    )
+    project.add("first", HISTORY[:FIRST])
+    return project.build()
+
+
+@pytest.fixture(scope="module")
+def refreshed(trained, tmp_path_factory):
+    project = copy_of(trained, tmp_path_factory)
+    project.add("rest", HISTORY[FIRST:])
+    return project.build()
+
+
+def test_the_first_build_backtests_beside_plain_xgboost(trained):
+    precision = trained.published(
+        "select method, value from model_metrics"
+        " where metric = 'average_precision' and protocol = 'backtest'"
+    ).set_index("method")["value"]
+    assert precision["hybrid_xgboost"] > precision["plain_xgboost"] > 0.04
+
+
+def test_only_rows_after_the_training_are_live(trained, refreshed):
+    before, after = trained.published(SCORES), refreshed.published(SCORES)
+    was_there = after.transaction_id.isin(before.transaction_id)
+    assert (len(before), len(after)) == (FIRST, ROWS)
+    assert (after.score_kind == np.where(was_there, "backfill", "live")).all()
+    assert (after.fraud_probability[was_there].values == before.fraud_probability).all()
+
+
+def test_backfill_scores_do_not_flatter_and_live_ones_are_calibrated(refreshed):
+    scores = refreshed.published(SCORES).dropna(subset="is_fraud")
+    precision = {
+        kind: average_precision_score(rows.is_fraud.astype(bool), rows.fraud_probability)
+        for kind, rows in scores.groupby("score_kind")
+    }
+    assert precision["live"] > 0.3
+    assert precision["backfill"] < precision["live"] + 0.15
+    live = refreshed.published("select * from calibration where score_kind = 'live'")
+    assert live.expected_frauds.sum() == pytest.approx(live.frauds.sum(), rel=0.35)
+
+
+@settings(max_examples=1, derandomize=True, deadline=None, phases=[Phase.explicit, Phase.generate])
+@given(seed=st.integers(0, 10**6))
+def test_neither_batching_nor_order_changes_a_score(trained, refreshed, tmp_path_factory, seed):
+    random = np.random.default_rng(seed)
+    project, rest = copy_of(trained, tmp_path_factory), HISTORY[FIRST:]
+    times = rest["occurred_at"].to_numpy()
+    batch = np.searchsorted(np.sort(random.choice(times, 2)), times)
+    for number in np.unique(batch):
+        project.add(
+            f"batch{number}", rest.take(random.permutation(np.flatnonzero(batch == number)))
+        )
+        project.build()
+    pd.testing.assert_frame_equal(project.published(SCORES), refreshed.published(SCORES), atol=1e-4)
+
+
+def test_the_same_rows_in_another_order_train_the_same_model(trained, tmp_path):
+    project = Project.create(tmp_path, **trained.settings)
+    project.add("first", HISTORY[:FIRST].take(np.random.default_rng(0).permutation(FIRST)))
+    pd.testing.assert_frame_equal(project.build().published(SCORES), trained.published(SCORES))
+
+
+def test_challengers_pins_and_changed_roles(refreshed, tmp_path_factory):
+    project = copy_of(refreshed, tmp_path_factory)
+    project.change(retrain_every_days=20)
+    versions = project.build().published(VERSIONS)
+    reason = versions.reason[1]
+    new, old = (float(word) for word in reason.split() if word.startswith("0."))
+    assert reason.startswith("Scheduled.") and "neither trained on" in reason
+    assert versions.is_champion.tolist() == [new < old, new >= old]
+
+    pinned = 1 if new >= old else 2
+    project.change(pinned_version=pinned)
+    ids = pc.binary_join_element_wise(HISTORY["transaction_id"][-5:].cast(pa.string()), "x", "")
+    project.add(
+        "more", HISTORY[-5:].drop_columns("transaction_id").append_column("transaction_id", ids)
+    )
+    scores = project.build().published(SCORES)
+    assert scores[scores.transaction_id.str.endswith("x")].model_version.tolist() == [pinned] * 5
+
+    project.change(categorical=["channel"], method="xgboost")
+    assert "`categorical` changed since" in project.dbt("build")["fh_plan"]
+    project.change(pinned_version=None)
+    versions = project.build().published(VERSIONS)
+    assert versions.is_champion.tolist() == [False, False, True]
+    assert (versions.method[2], versions.reason[2]) == ("xgboost", "`categorical` changed.")
+    pd.testing.assert_frame_equal(project.published(SCORES), scores)
+
+
+@pytest.mark.parametrize("is_better", [True, False])
+def test_a_challenger_is_promoted_only_if_it_is_no_worse(refreshed, tmp_path_factory, is_better):
+    project = copy_of(refreshed, tmp_path_factory)
+    with duckdb.connect(project.directory / "warehouse" / "work.duckdb") as connection:
+        connection.execute("update fh_plan set training_from_second = 0")
+        connection.execute("update fh_settings set run_id = run_id + 1")
+        window = Window(Warehouse(connection, "main"))
+        champion = Champion(window, 1)
+        split = split_at(window, champion.fair_cut(window.mature()))
+        guess = split.test.label if is_better else split.test.lot
+        is_promoted, reason = champion.judge(split, Prediction(guess.astype(float), None))
+    assert is_promoted == is_better
+    assert f"({split.test.frauds} frauds)" in reason
+    assert split.train.second.max() < split.test.second.min()
+
+
+def test_without_labels_time_or_entities_the_vae_ranks_until_labels_come(tmp_path):
+    project = Project.create(tmp_path, time=[], entities={}, label_delay_days=0)
+    project.add("unlabelled", HISTORY[:2000].drop_columns("is_fraud"))
+    scores = project.build().published(SCORES)
+    assert scores.fraud_probability.isna().all() and scores.anomaly_score.nunique() > 1000
+    assert scores.is_alert.mean() == pytest.approx(0.01, abs=0.002)
+
+    project.add("labelled", HISTORY[2000:6000])
+    versions = project.build().published(VERSIONS)
+    assert versions.method.tolist() == ["vae", "hybrid_xgboost"]
+    assert project.published(SCORES).fraud_probability.count() == 4000
+    assert set(project.published("select protocol from model_metrics").protocol) == {"holdout"}
+
+
+def test_an_edge_back_in_time_fails_its_test(trained, tmp_path_factory):
+    project = copy_of(trained, tmp_path_factory)
+    with duckdb.connect(project.directory / "warehouse" / "work.duckdb") as connection:
+        connection.execute("insert into fh_edges_time values (500, 20, 'time', 1)")
+    assert list(project.dbt("test", "--select", "fh_edges")) == ["fh_edges_point_forward"]
