@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: help install demo test lint format docs constraints check-install
+.PHONY: help install demo test lint format docs constraints check-install format-fixture
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-15s %s\n", $$1, $$2}'
@@ -43,3 +43,6 @@ constraints: $(INSTALLED) ## Pin the versions that are in .venv
 
 check-install: $(INSTALLED) ## Install from a wheel and from git outside the checkout, and run the demo
 	$(BIN)/python scripts/check_install.py
+
+format-fixture: $(INSTALLED) ## Store a small warehouse of the current format for the tests
+	$(BIN)/python -m tests.operations.store_format

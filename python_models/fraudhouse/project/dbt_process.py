@@ -1,5 +1,6 @@
 """The process that runs dbt for `run_build`: progress on stderr, and why it failed on stdout."""
 
+import gc
 import os
 import signal
 import sys
@@ -19,7 +20,12 @@ _STAGES = {
     "audit": "Checking",
     "publish": "Publishing",
 }
-_QUIET = ["--log-level", "none", "--no-use-colors-file", "--no-send-anonymous-usage-stats"]
+_QUIET = [
+    "--log-level=none",
+    "--log-level-file=info",
+    "--no-use-colors-file",
+    "--no-send-anonymous-usage-stats",
+]
 
 
 class _StageLines:
@@ -66,13 +72,18 @@ def _run(arguments: list[str]) -> str:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    # multiprocessing's helper frees dbt's semaphores after a kill, and need not warn of it.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # Whatever a library prints joins the progress, which leaves stdout to the failure.
     to_parent = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    # Imports make millions of objects that stay. By default they are searched for garbage often.
+    gc.set_threshold(200_000, 20, 50)
     failure = _run(sys.argv[1:])
     sys.stdout.flush()
     os.write(to_parent, failure.encode())
-    sys.exit(bool(failure))
+    # dbt has checkpointed the database, and taking the interpreter apart would cost seconds.
+    os._exit(bool(failure))
 
 
 if __name__ == "__main__":
