@@ -37,8 +37,7 @@ limit ?
 
 
 def read_encoded(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    table = duckdb.execute(f"select columns(*)::float from ({QUERY})", [str(path), rows])
-    table = table.to_arrow_table()
+    table = duckdb.sql(QUERY, params=[str(path), rows]).select("columns(*)::float").to_arrow_table()
     values = as_matrix(table)
     encoder = Encoder.fit(tuple(table.column_names[1:]), values[:, 1:])
     return encoder.for_networks(values[:, 1:]), values[:, 0].astype(np.int8)

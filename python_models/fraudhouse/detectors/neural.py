@@ -33,7 +33,7 @@ class InputEncoder:
     @classmethod
     def fit(cls, train: Rows, with_graph: bool) -> Self:
         graph = train.graph if with_graph else None
-        nodes = graph and Encoder.fit(graph.columns, graph.features[graph.targets])
+        nodes = Encoder.fit(graph.columns, graph.features[graph.targets]) if graph else None
         return cls(Encoder.fit(train.columns, train.features), nodes)
 
     def inputs(self, rows: Rows) -> Inputs:
