@@ -109,6 +109,12 @@ def test_an_unknown_reason_is_not_guessed(init, unlabelled, reports):
     assert found.values == {"fraud": "fraud", "code z": "ignore"}
 
 
+def test_a_feed_among_the_transactions_files_is_refused(init, unlabelled, reports):
+    unlabelled.to_csv("payments.csv", index=False)
+    flags = feed("cb.csv", transaction_id=reports.transaction_id)
+    assert "cb.csv is both in *.csv and in cb.csv" in init.refusal("*.csv", *flags)
+
+
 def test_a_giveaway_is_found_against_a_feed(init, payments, reports):
     rows = payments.rename(columns={"is_fraud": "blocked"})
     flags = feed("cb.csv", transaction_id=reports.transaction_id)

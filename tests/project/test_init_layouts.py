@@ -209,3 +209,4 @@ def test_stripes_disputes_become_a_feed(init, payments):
     assert (feed.path, feed.key) == (settings.transactions.path, {"transaction_id": ["id"]})
     assert (feed.label, feed.reported_at) == ("Dispute Reason", ["Dispute Date (UTC)"])
     assert feed.values == {"fraudulent": "fraud", "product_not_received": "ignore"}
+    assert "let each new export reach back" in init.output

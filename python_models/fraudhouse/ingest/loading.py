@@ -115,7 +115,9 @@ class Loading:
             chunks = self.arrivals.from_model(self.model, source, columns)
         else:
             join_paths = self._find(source.join) if source.join else []
-            feed_paths = [path for feed in self.settings.labels for path in self._find(feed)]
+            # An export that carries its own disputes is a feed as well.
+            feeds = [feed for feed in self.settings.labels if feed.path != source.path]
+            feed_paths = [path for feed in feeds for path in self._find(feed)]
             paths = self._find(source, *join_paths, *feed_paths) if source.path else []
             if source.join and self.arrivals.has_new(TRANSACTIONS, paths):
                 self._joined = JoinedColumns(join_paths, source.join, str(self.settings.id), wanted)

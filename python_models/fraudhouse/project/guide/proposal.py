@@ -136,6 +136,10 @@ def _notes(sampled: Sampled, draft: Draft, settings: Settings) -> list[str]:
         ),
         "All amounts are whole. If they are cents, set `amount_in_cents: true` under"
         " `transactions`.": could_be_cents,
+        "Disputes are read from the transactions' own files. So let each new export reach back"
+        " over the label delay or further, or later disputes are never seen.": any(
+            feed.path == settings.transactions.path for feed in settings.labels
+        ),
         "No id was found, so one is derived from each row (--id names one).": not settings.id,
         "No time was found, so history is not used (--time names one).": not settings.time,
         "No card was found (--entity card=COL names one).": "card" not in settings.entities,

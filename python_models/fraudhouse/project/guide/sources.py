@@ -62,6 +62,7 @@ def sample_transactions(choices: Choices) -> Sampled:
     path = (
         choices.transactions if choices.preset == NO_PRESET else _main_files(choices.transactions)
     )
+    _refuse_mixed_files(path, [*choices.labels, *filter(None, [choices.join])])
     main = survey(path, SAMPLE_ROWS, choices.table)
     name = choices.preset or recognise(main.columns)
     sampled = Sampled(main, None, None if name == NO_PRESET else name)
@@ -72,6 +73,19 @@ def sample_transactions(choices: Choices) -> Sampled:
         )
     join = choices.join or _file_beside(path, sampled.preset)
     return Sampled(main, survey(join, SAMPLE_ROWS) if join else None, sampled.preset_name)
+
+
+def _files_at(path: str) -> set[Path]:
+    return {found.resolve() for found in find_files(Files(path=path), Path.cwd())}
+
+
+def _refuse_mixed_files(path: str, others: list[str]) -> None:
+    for other in others:
+        if Path(other) != Path(path) and (shared := _files_at(other) & _files_at(path)):
+            raise FraudhouseError(
+                f"{min(shared).name} is both in {path} and in {other}. Keep the transactions in a"
+                " folder of their own, or name them with a glob, as in 'exports/payments*.csv'."
+            )
 
 
 def _main_files(path: str) -> str:
@@ -88,7 +102,7 @@ def _file_beside(path: str, preset: Preset) -> str | None:
     if not preset.joined_file or preset.joined_file[0] not in Path(path).name:
         return None
     beside = str(Path(path).with_name(Path(path).name.replace(*preset.joined_file)))
-    return beside if find_files(Files(path=beside), Path.cwd()) else None
+    return beside if _files_at(beside) else None
 
 
 def source_settings(files: Files, project_dir: Path) -> dict[str, Any]:
