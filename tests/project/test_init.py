@@ -169,6 +169,18 @@ def test_a_mistake_is_named_and_nothing_is_written(init, payments, change, flags
     assert message in init.refusal(payments.assign(**change), *flags)
 
 
+def test_a_file_with_no_header_is_refused_without_showing_a_card(init, payments):
+    payments.to_csv("bare.csv", index=False, header=False)
+    message = init.refusal("bare.csv")
+    assert "Add a header row" in message
+    assert payments.card_number[0] not in message
+
+
+def test_amounts_in_several_currencies_name_the_currency(init, payments):
+    settings = init(payments.assign(amount=cycle(payments, "$12.50", "€3.10", "$7.00")))
+    assert (settings.amount, settings.currency) == ("amount", "amount")
+
+
 def test_a_missing_file_is_named(init):
     assert "nowhere.csv" in init.refusal("nowhere.csv")
 

@@ -61,6 +61,20 @@ def test_the_delay_is_the_95th_percentile_of_the_lags(init, unlabelled, reports)
     assert init(unlabelled, *flags).label_delay_days == math.ceil(np.percentile(lags, 95))
 
 
+def test_the_payments_own_time_is_no_report_time(init, unlabelled, reports):
+    flags = feed("frauds.csv", transaction_id=reports.transaction_id, date=reports.occurred_at)
+    settings = init(unlabelled, *flags)
+    assert (settings.labels[0].reported_at, settings.label_delay_days) == ([], 30)
+
+
+def test_a_feeds_time_may_share_its_name_with_the_transactions(init, unlabelled, reports):
+    flags = feed("cb.csv", transaction_id=reports.transaction_id, date=reports.reported_at)
+    rows = unlabelled.rename(columns={"occurred_at": "date"})
+    settings = init(rows, *flags, "--label-time", "date")
+    assert (settings.time, settings.label_time) == (["date"], [])
+    assert settings.labels[0].reported_at == ["date"]
+
+
 def test_a_key_that_is_not_the_id_is_kept(init, unlabelled, reports):
     rows = unlabelled.assign(order_number="o" + unlabelled.transaction_id)
     settings = init(rows, *feed("cb.csv", ref="o" + reports.transaction_id, at=reports.reported_at))

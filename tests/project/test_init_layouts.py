@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 import pytest
-from fraudhouse.ingest.expressions import Expression
 
+from fraudhouse.ingest.expressions import Expression
 from fraudhouse.settings import Settings
 from tests.project import layouts
 from tests.project.layouts import COMPONENTS

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
-from fraudhouse.ingest.cards import card_digits, is_card_number, redact
+from fraudhouse.ingest.cards import card_digits, is_card_number
 from fraudhouse.ingest.chunks import plain_name
-from fraudhouse.ingest.numbers import read_numbers
+from fraudhouse.ingest.numbers import currencies_in, read_numbers
 from fraudhouse.ingest.texts import as_name, blank_where, is_placeholder
 from fraudhouse.ingest.times import read_times
 from fraudhouse.settings.sources import TimeForm
@@ -74,8 +74,12 @@ class Column:
         return self.has_numbers and self.is_mostly(r".*(\p{Sc}.*|[.,]\d\d)", share=0.5)
 
     @property
+    def has_several_currencies(self) -> bool:
+        return len(currencies_in(self.filled).drop_null().unique()) > 1
+
+    @property
     def has_whole_numbers(self) -> bool:
-        return bool(pc.all(pc.match_substring_regex(self._values, r"^-?\d+$")).as_py())
+        return bool(pc.all(pc.match_substring_regex(self._values, r"^-?\d+(\.0)?$")).as_py())
 
     @cached_property
     def has_dates(self) -> bool:
@@ -131,8 +135,7 @@ def require(columns: Collection[str], name: str, wanted_by: str) -> str:
     close = difflib.get_close_matches(name, list(columns), n=1)
     listed = ", ".join(list(columns)[:20]) + (", ..." if len(columns) > 20 else "")
     hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {listed}."
-    # In a file with no header, the first row's values are taken for names.
-    raise FraudhouseError(redact(f"{wanted_by} names a column {name!r}, but there is none. {hint}"))
+    raise FraudhouseError(f"{wanted_by} names a column {name!r}, but there is none. {hint}")
 
 
 def require_all(columns: Collection[str], joined: str, wanted_by: str) -> list[str]:

@@ -28,9 +28,14 @@ def report_lags(
     # Analysts see only what alerted, and see it soon: their pace says little about the rest.
     dated = [feed for feed in feeds if feed.reported_at]
     for feed in [feed for feed in dated if feed.kind != "verdicts"] or dated:
-        lags.append(_feed_lags(settings, transactions, feed))
+        lags.append(feed_lags(settings, transactions, feed))
     days = np.concatenate(lags)
     return days[days > -1].clip(0)  # A date alone can lie just before a payment of that day.
+
+
+def are_instant(lags: np.ndarray) -> bool:
+    known = lags[~np.isnan(lags)]
+    return len(known) > 0 and bool(np.mean(known <= 0) > 0.9)
 
 
 def delay_days(lags: np.ndarray) -> int:
@@ -49,7 +54,7 @@ def matched_column(settings: SourceSettings, feed: LabelFeed) -> tuple[str, str]
     return (own, columns[0]) if own and not more and own not in settings.expressions else None
 
 
-def _feed_lags(settings: SourceSettings, transactions: Files, feed: LabelFeed) -> np.ndarray:
+def feed_lags(settings: SourceSettings, transactions: Files, feed: LabelFeed) -> np.ndarray:
     reports = fraud_reports(feed)
     reported = _days(reports, feed.reported_at, feed, feed)
     if time := feed.key.get("occurred_at") or feed.key.get("occurred_on"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.ingest.conversion import USUAL_LABELS
-from fraudhouse.ingest.survey import read_text, survey
+from fraudhouse.ingest.survey import read_text
 from fraudhouse.project.guide import forms, names
 from fraudhouse.project.guide.choices import Choices
 from fraudhouse.project.guide.columns import Column, Columns, cleaned, describe
@@ -13,7 +13,7 @@ from fraudhouse.project.guide.feed_keys import propose_key
 from fraudhouse.project.guide.label_values import MOST_VALUES, map_values, meaning_of
 from fraudhouse.project.guide.names import best, is_named, plain
 from fraudhouse.project.guide.roles import Draft, chosen_among, time_columns
-from fraudhouse.project.guide.sources import Sampled
+from fraudhouse.project.guide.sources import Sampled, survey_with_header
 from fraudhouse.settings.sources import Files, LabelFeed
 
 _KINDS = {
@@ -27,7 +27,7 @@ _FEW_VALUES = 8
 def propose_feed(
     path: str, sampled: Sampled, draft: Draft, choices: Choices, zone: str
 ) -> LabelFeed:
-    surveyed = survey(path)
+    surveyed = survey_with_header(path)
     files, columns = surveyed.source, describe(surveyed.sample)
     key = propose_key(path, columns, sampled, draft, choices)
     in_key = {name for parts in key.values() for name in parts}
@@ -40,7 +40,8 @@ def propose_feed(
     feed |= {"key": key, "reported_at": reported_at, "kind": _kind(path, columns, feed)}
     for time in filter(None, (key.get("occurred_at"), key.get("occurred_on"), reported_at)):
         feed |= forms.time_form(files, time, choices)
-    feed["timezone"] = forms.time_zone(columns, choices) or zone
+    if not best(reported_at, ".*_(utc|gmt)"):
+        feed["timezone"] = forms.time_zone(columns, choices) or zone
     if "amount" in key:
         feed |= forms.number_form(files, columns, key["amount"][0], [], choices)
     return _validated(files, feed)

@@ -11,6 +11,7 @@ from fraudhouse.project.guide.choices import Choices
 from fraudhouse.project.guide.columns import cleaned, spelled_in
 from fraudhouse.project.guide.feeds import own_disputes, propose_feed, with_distinct_names
 from fraudhouse.project.guide.label_values import map_values
+from fraudhouse.project.guide.notes import notes_on
 from fraudhouse.project.guide.roles import Draft
 from fraudhouse.project.guide.sources import Sampled, sample_transactions, source_settings
 from fraudhouse.settings import Settings, parse_settings
@@ -40,7 +41,7 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
     draft = Draft(sampled.columns())
     roles.follow_flags(draft, choices, sampled.preset)
     roles.follow_preset(draft, sampled.preset)
-    roles.propose_roles(draft)
+    roles.propose_roles(draft, choices)
     _refuse_rounded_numbers(draft)
     values = _forms(sampled, draft, choices)
 
@@ -56,6 +57,7 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
     draft.left_out |= dict.fromkeys(outcomes, "named like an outcome")
     features = roles.propose_features(draft)
     values |= draft.settings() | {"transactions": _source(sampled, draft, choices, project_dir)}
+    feeds = [_unless_undated(feed, sampled, values, choices) for feed in feeds]
     if feeds:
         values["labels"] = [{"kind": f.kind} | source_settings(f, project_dir) for f in feeds]
     settings = parse_settings(values, _ADVICE)
@@ -67,7 +69,7 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
     return Proposal(
         settings={name: values[name] for name in _ORDER.split() if name in values},
         left_out=draft.left_out,
-        notes=[*_notes(sampled, draft, settings), reason],
+        notes=[*notes_on(sampled, draft, settings), reason],
     )
 
 
@@ -104,12 +106,28 @@ def _source(sampled: Sampled, draft: Draft, choices: Choices, project_dir: Path)
     return sources[0] | ({"join": sources[1]} if sampled.joined else {})
 
 
+def _unless_undated(
+    feed: LabelFeed, sampled: Sampled, values: dict[str, Any], choices: Choices
+) -> LabelFeed:
+    """A list of frauds may only repeat each payment's time. Its labels would be known at once."""
+    settings = parse_settings(values, _ADVICE)
+    is_chosen = any(spelled_in(feed.reported_at, name) for name in choices.label_times)
+    if is_chosen or not (feed.reported_at and _has_dates(sampled, settings)):
+        return feed
+    lags = delay.feed_lags(settings, sampled.main.source, feed)
+    return feed.model_copy(update={"reported_at": []}) if delay.are_instant(lags) else feed
+
+
+def _has_dates(sampled: Sampled, settings: Settings) -> bool:
+    is_in_one_file = {*settings.time, *settings.label_time} <= set(sampled.main.columns)
+    return bool(settings.time) and is_in_one_file and settings.time_unit != "order"
+
+
 def _label_delay(
     sampled: Sampled, settings: Settings, feeds: list[LabelFeed], choices: Choices
 ) -> tuple[float, str]:
     days, source = choices.label_delay_days, "as you chose"
-    can_measure = settings.time and sampled.holding([*settings.time, *settings.label_time])
-    if days is None and can_measure and settings.time_unit != "order":
+    if days is None and _has_dates(sampled, settings):
         lags = delay.report_lags(settings, sampled.main.source, feeds)
         if len(lags) >= delay.FEWEST_REPORTS:
             days = delay.delay_days(lags)
@@ -121,32 +139,6 @@ def _label_delay(
     if days is None:
         days, source = settings.label_delay_days, "by default (--label-delay-days changes it)"
     return int(days) if days % 1 == 0 else days, f"Labels count after {days:g} days, {source}."
-
-
-def _notes(sampled: Sampled, draft: Draft, settings: Settings) -> list[str]:
-    amount = draft.columns.get(settings.amount or "")
-    could_be_cents = (
-        amount and amount.has_whole_numbers and not settings.transactions.amount_in_cents
-    )
-    notes = {
-        f"The layout is that of the preset {sampled.preset_name}.": sampled.preset_name,
-        f"Joined on the id: {sampled.joined and sampled.joined.source.path}": sampled.joined,
-        f"Times without an offset are read as {settings.timezone} (--timezone changes it).": (
-            settings.time and settings.time_unit in (None, "excel")
-        ),
-        "All amounts are whole. If they are cents, set `amount_in_cents: true` under"
-        " `transactions`.": could_be_cents,
-        "Disputes are read from the transactions' own files. So let each new export reach back"
-        " over the label delay or further, or later disputes are never seen.": any(
-            feed.path == settings.transactions.path for feed in settings.labels
-        ),
-        "No id was found, so one is derived from each row (--id names one).": not settings.id,
-        "No time was found, so history is not used (--time names one).": not settings.time,
-        "No card was found (--entity card=COL names one).": "card" not in settings.entities,
-        "No labels were found, so rows are only ranked by how unusual they are (--label and"
-        " --labels name some).": not (settings.label or settings.labels),
-    }
-    return [note for note, applies in notes.items() if applies]
 
 
 def _refuse_rounded_numbers(draft: Draft) -> None:
@@ -177,6 +169,5 @@ def _refuse_unused_flags(choices: Choices, draft: Draft, feeds: list[LabelFeed])
 def _refuse_nothing_to_model(settings: Settings) -> None:
     if not (settings.amount or settings.numeric or settings.categorical or settings.entities):
         raise FraudhouseError(
-            "No column was found to learn from. Check that the first row holds the columns' names,"
-            " or name some with --amount, --entity and --feature."
+            "No column was found to learn from. Name some with --amount, --entity and --feature."
         )

@@ -62,7 +62,6 @@ def follow_flags(draft: Draft, choices: Choices, preset: Preset) -> None:
             draft.add(role, require(known, name, f"--{role}"))
     if choices.time is not None:
         draft.add("time", *require_all(known, choices.time, "--time"))
-    draft.add("label_time", *chosen_among(draft.columns, choices.label_times))
     for entity, joined in choices.entities.items():
         draft.entities[entity] = require_all(known, joined, "--entity")
     draft.add("keep", *(require(known, name, "--keep") for name in choices.keep))
@@ -83,7 +82,7 @@ def chosen_among(columns: Columns, chosen: Iterable[str]) -> list[str]:
 
 
 def follow_preset(draft: Draft, preset: Preset) -> None:
-    not_modelled = ("keep", "incumbent", "label", "label_time")
+    not_modelled = ("keep", "incumbent", "label")
     barred = {*draft.left_out, *(n for role in not_modelled for n in draft.roles.get(role, []))}
     at_hand = [name for name in draft.columns if name not in barred]
     for name, sql in preset.expressions.items():
@@ -107,7 +106,7 @@ def follow_preset(draft: Draft, preset: Preset) -> None:
         draft.left_out |= dict.fromkeys(ranked(draft.free(), patterns), reason)
 
 
-def propose_roles(draft: Draft) -> None:
+def propose_roles(draft: Draft, choices: Choices) -> None:
     """The roles that only one column, or one group of columns, can have."""
     tests: list[tuple[str, str, Callable[[Column], object]]] = [
         ("id", names.ID, lambda column: column.is_unique),
@@ -122,8 +121,12 @@ def propose_roles(draft: Draft) -> None:
     if "amount" not in draft.roles:
         sums = draft.free(lambda c: c.has_money and not is_named(c.name, names.AFTERWARDS))
         draft.add("amount", *filter(None, [_only(sums)]))
-    if "label" in draft.roles and "label_time" not in draft.roles:
-        draft.add("label_time", *ranked(draft.free(), names.LABEL_TIME)[:1])
+    amount = draft.columns.get(draft.one("amount") or "")
+    if amount and amount.has_several_currencies and "currency" not in draft.roles:
+        draft.add("currency", amount.name)
+    if "label" in draft.roles:
+        chosen = chosen_among(draft.columns, choices.label_times)
+        draft.add("label_time", *(chosen or ranked(draft.free(), names.LABEL_TIME)[:1]))
     if "time" not in draft.roles:
         candidates = {n: draft.columns[n] for n in draft.free() if not _is_no_payment_time(n)}
         draft.add("time", *time_columns(candidates, names.TIME))

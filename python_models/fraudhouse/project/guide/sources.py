@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.ingest.cards import mask_cards
 from fraudhouse.ingest.files import find_files
 from fraudhouse.ingest.survey import Survey, read_text, survey
 from fraudhouse.project.guide.choices import Choices
@@ -18,6 +20,7 @@ from fraudhouse.project.guide.presets import NO_PRESET, PRESETS, Preset, recogni
 from fraudhouse.settings.sources import Files
 
 SAMPLE_ROWS = 50_000
+_VALUE = r"-?\d+\.\d\d+|\d{4}-\d\d-\d\d[ T]\d\d:.*"
 _MOST_SAMPLED_CELLS = 20_000_000
 
 
@@ -63,7 +66,7 @@ def sample_transactions(choices: Choices) -> Sampled:
         choices.transactions if choices.preset == NO_PRESET else _main_files(choices.transactions)
     )
     _refuse_mixed_files(path, [*choices.labels, *filter(None, [choices.join])])
-    main = survey(path, SAMPLE_ROWS, choices.table)
+    main = survey_with_header(path, choices.table)
     name = choices.preset or recognise(main.columns)
     sampled = Sampled(main, None, None if name == NO_PRESET else name)
     if lacking := sampled.preset.lacks(main.columns):
@@ -72,7 +75,17 @@ def sample_transactions(choices: Choices) -> Sampled:
             " Name the transactions' own file, or leave out --preset."
         )
     join = choices.join or _file_beside(path, sampled.preset)
-    return Sampled(main, survey(join, SAMPLE_ROWS) if join else None, sampled.preset_name)
+    return Sampled(main, survey_with_header(join) if join else None, sampled.preset_name)
+
+
+def survey_with_header(path: str, table: str | None = None) -> Survey:
+    """Without a header, a card number would be written to the settings as a column's name."""
+    found = survey(path, SAMPLE_ROWS, table)
+    if any(mask_cards(name) != name or re.fullmatch(_VALUE, name) for name in found.columns):
+        raise FraudhouseError(
+            f"The first row of {path} holds values. Add a header row with the columns' names."
+        )
+    return found
 
 
 def _files_at(path: str) -> set[Path]:
