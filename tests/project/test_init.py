@@ -61,6 +61,15 @@ def test_the_only_date_and_the_only_sum_need_no_known_names(init, payments):
     assert (settings.amount, settings.transactions.decimal_mark) == ("Betrag", ",")
 
 
+def test_a_time_in_parts_and_cards_that_are_numbered_per_customer(init, payments):
+    time = payments.occurred_at.dt
+    rows = pd.DataFrame({"User": payments.index % 50, "Card": payments.index % 3})
+    rows = rows.assign(Year=time.year, Month=time.month, Day=time.day, Time=time.strftime("%H:%M"))
+    settings = init(rows)
+    assert settings.time == ["Year", "Month", "Day", "Time"]
+    assert settings.entities == {"card": ["User", "Card"], "customer": ["User"]}
+
+
 def test_every_role_can_be_chosen(init, payments):
     rows = pd.DataFrame(
         {
@@ -160,6 +169,9 @@ def test_dates_that_fit_two_readings_need_a_flag(init, payments):
         ({}, ["--label-time", "seen"], "no file of labels has it"),
         ({}, ["--expression", "x=nothing + 1"], "names a column 'nothing'"),
         ({}, ["--amount-in-cents"], "whole numbers"),
+        ({}, ["--amount", "merchant"], "holds no amounts"),
+        ({}, ["--id", "merchant"], "repeats too often"),
+        ({"occurred_at": lambda rows: rows.occurred_at.dt.strftime("%Y%j/%H")}, [], "pattern"),
         ({"is_fraud": "maybe"}, [], "--label-value"),
         ({"timezone": "IST"}, [], "--timezone"),
         ({"card_number": lambda rows: cycle(rows, "4.07E+15", "2.29E+15")}, [], "spreadsheet"),

@@ -43,6 +43,7 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
     roles.follow_preset(draft, sampled.preset)
     roles.propose_roles(draft, choices)
     _refuse_rounded_numbers(draft)
+    _refuse_unfit_columns(draft)
     values = _forms(sampled, draft, choices)
 
     zone = values.get("timezone", "UTC")
@@ -150,6 +151,17 @@ def _refuse_rounded_numbers(draft: Draft) -> None:
                     " so different values have become one. Export the file again with that column"
                     " as text."
                 )
+
+
+def _refuse_unfit_columns(draft: Draft) -> None:
+    amount, id_column = (draft.columns.get(draft.one(role) or "") for role in ("amount", "id"))
+    if amount and not amount.is_mostly(r"\D{0,5}\d.*", share=0.5):
+        raise FraudhouseError(f"{amount.name!r} holds no amounts. Name another with --amount.")
+    if id_column and 4 * id_column.distinct < len(id_column.text):
+        raise FraudhouseError(
+            f"{id_column.name!r} repeats too often to identify a transaction. Name another with"
+            " --id, or leave that flag out, and an id is derived."
+        )
 
 
 def _refuse_unused_flags(choices: Choices, draft: Draft, feeds: list[LabelFeed]) -> None:

@@ -130,9 +130,19 @@ def propose_roles(draft: Draft, choices: Choices) -> None:
     if "time" not in draft.roles:
         candidates = {n: draft.columns[n] for n in draft.free() if not _is_no_payment_time(n)}
         draft.add("time", *time_columns(candidates, names.TIME))
+    _propose_entities(draft)
+
+
+def _propose_entities(draft: Draft) -> None:
+    proposed: dict[str, Column] = {}
     for entity in names.ENTITIES:
         if entity not in draft.entities and (parts := entity_columns(draft, entity)):
             draft.entities[entity] = parts
+            proposed[entity] = draft.columns[parts[0]]
+    # Some files number each customer's cards 0, 1, 2, which alone would link strangers.
+    card, customer = proposed.get("card"), proposed.get("customer")
+    if card and customer and card.is_mostly(r"\d\d?", 1) and 2 * card.distinct < customer.distinct:
+        draft.entities["card"] = [customer.name, card.name]
 
 
 def time_columns(columns: Columns, patterns: str) -> list[str]:
@@ -144,7 +154,11 @@ def time_columns(columns: Columns, patterns: str) -> list[str]:
     parts = [name for part in names.TIME_PARTS if (name := best(counted, part))]
     if not best(dated, patterns) and len(parts) == len(names.TIME_PARTS):
         return parts + clock
-    name = best(dated, patterns) or best(counted, patterns) or _only(dated)
+    # A well-named column of an unknown form is still the time, and its form is asked for later.
+    unread = [
+        n for n in ranked(columns, patterns) if n not in clocks and columns[n].is_mostly(r".*\d.*")
+    ]
+    name = best(dated, patterns) or best(unread, patterns) or _only(dated)
     if name is None:
         return []
     return [name, *clock] if columns[name].has_dates_alone else [name]
