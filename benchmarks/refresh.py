@@ -55,7 +55,7 @@ class Replay:
         self.project = project
         self.data = duckdb.connect()
         self.data.read_parquet(str(handbook)).create_view("handbook")
-        first, last = self.data.sql(
+        first, last = self.data.execute(
             "select min(TX_DATETIME)::date, max(TX_DATETIME)::date from handbook"
         ).fetchone()
         self.days = [last - timedelta(days - 1 - day) for day in range(days)]
@@ -95,7 +95,7 @@ class Replay:
     def run(self, days: int) -> list[Timing]:
         first = self.build_through(self.days[0] - timedelta(1))
         with open_published(self.project) as published:
-            (rows,) = published.sql("select count(*) from scored_transactions").fetchone()
+            (rows,) = published.execute("select count(*) from scored_transactions").fetchone()
         print(f"First build of {rows:,} rows: {first.total:.0f} s", flush=True)
         return [self.build_through(day, since=day) for day in self.days[:days]]
 

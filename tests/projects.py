@@ -1,5 +1,6 @@
 """Makes and builds real projects for tests."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -37,11 +38,12 @@ def _run_dbt(directory, arguments, environment, before):
         if event.info.name == "NodeStart" and event.data.node_info.node_name in before:
             before[event.data.node_info.node_name]()
 
+    gc.disable()  # The process is short-lived.
     os.chdir(directory)
     os.environ.clear()
     os.environ.update(environment)
     outcome = dbtRunner(callbacks=[act] if before else []).invoke(
-        [*arguments, "--log-level", "none"]
+        [*arguments, "--log-level=none", "--log-level-file=debug"]
     )
     results = getattr(outcome.result, "results", [])
     failures = {r.node.name: r.message for r in results if r.status in ("error", "fail")}

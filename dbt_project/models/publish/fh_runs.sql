@@ -53,12 +53,12 @@ cross join checked
 where
     case
         when checked.failures > 0
-            then {{ fraudhouse.refuse('An expectation failed, so this run is not kept. `fraudhouse status` names it.') }}
+            then {{ fraudhouse.refuse('An expectation failed. `fraudhouse status` names it.') }}
         when checked.expectations = 0
             then {{ fraudhouse.refuse('This run has not been audited. Build without --select.') }}
         when appended.models < {{ histories | length }}
-            then {{ fraudhouse.refuse('This run left out a model that keeps history. Build without --select or --exclude.') }}
+            then {{ fraudhouse.refuse('This run left out a model that keeps history. Build without --select.') }}
         when unscored.transactions > 0
-            then {{ fraudhouse.refuse('Some new transactions have no score, so this run is not kept. Build without --select.') }}
+            then {{ fraudhouse.refuse('Some new transactions have no score. Build without --select.') }}
         else true
     end

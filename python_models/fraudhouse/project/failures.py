@@ -5,7 +5,9 @@ import textwrap
 
 ALREADY_RUNNING = "Another build is running in this project. Try again when it has finished."
 
-_OURS = re.compile(r"FraudhouseError: (.*?)(?:\n\s*> (?:in|called by) .*)?\Z", re.DOTALL)
+# A FraudhouseError, or one of its kinds, which Python prints with its module.
+_OUR_NAME = r"(?:FraudhouseError|Python model failed:\s+fraudhouse\.[\w.]+)"
+_OURS = re.compile(_OUR_NAME + r": (.*?)(?:\n\s*> (?:in|called by) .*)?\Z", re.DOTALL)
 _HEADING = re.compile(r"\A(?:\s*(?:Runtime|Compilation|Database|Parsing) Error.*\n)+")
 _KNOWN_CAUSES = {
     "Could not set lock": (
