@@ -18,9 +18,9 @@ CARD_ROLE = {"entities": {"card": ["v"]}}
 
 
 def test_a_card_is_the_hmac_of_its_digits_however_it_is_written(tmp_path):
-    forms = [CARD, "4111 1111 1111 1111", "4111-1111-1111-1111", f"{CARD}.0"]
-    assert read_column(tmp_path, forms, "card_id", **CARD_ROLE) == [HASHED] * 4
-    assert read_column(tmp_path, forms, "card_last4", **CARD_ROLE) == ["1111"] * 4
+    forms = [CARD, "4111 1111 1111 1111", "4111-1111-1111-1111", f"{CARD}.0", f"'{CARD}"]
+    assert read_column(tmp_path, forms, "card_id", **CARD_ROLE) == [HASHED] * 5
+    assert read_column(tmp_path, forms, "card_last4", **CARD_ROLE) == ["1111"] * 5
 
 
 @pytest.mark.parametrize("kind", [pa.int64(), pa.float64(), pa.decimal128(20, 0)])

@@ -92,7 +92,8 @@ def test_an_unreported_row_is_genuine_at_the_first_report_after_the_delay(projec
 
 def test_rows_before_the_feed_around_a_gap_and_after_it_stay_unknown(project):
     days = project.execute(
-        "select distinct transaction_id::int // 10 from fh_mart_label_events where source = 'unreported' order by 1"
+        "select distinct transaction_id::int // 10 from fh_mart_label_events"
+        " where source = 'unreported' order by 1"
     )
     assert [number for (number,) in days] == [*range(10, 38), *range(56, 68)]
 

@@ -183,7 +183,7 @@ def test_ids_are_derived_alike_from_every_format_and_never_from_the_label(tmp_pa
 
 def test_a_card_that_a_workbook_holds_as_a_number_is_refused(tmp_path):
     write_workbook(tmp_path / "a.xlsx", [[*ROWS[0][:3], 4111111111111110, "shop", True]])
-    with pytest.raises(FraudhouseError, match="line 4: card holds.*rounded"):
+    with pytest.raises(FraudhouseError, match=r"line 4: card holds.*rounded"):
         read_surveyed(tmp_path / "a.xlsx", **ALL_ROLES)
 
 
@@ -244,7 +244,7 @@ def test_a_folder_is_read_by_name_and_lock_files_are_ignored(tmp_path):
         assert found == [("0", 1.5), ("123", 2.5)]
     write(tmp_path / "in" / "c.csv", "1,2024-01-01,1\n", "id,time,amout\n")
     with pytest.raises(
-        FraudhouseError, match="c.csv: it has no column 'amount'. Did you mean 'amout'"
+        FraudhouseError, match=r"c\.csv: it has no column 'amount'. Did you mean 'amout'"
     ):
         read(tmp_path / "in", **ROLES)
 
@@ -316,3 +316,10 @@ def test_a_missing_file_or_label_column_is_an_error(tmp_path):
         read(tmp_path / "nothing.csv", **ROLES)
     with pytest.raises(FraudhouseError, match="No file has the label column 'fraud'"):
         read(write(tmp_path / "a.csv", lines(1)), label="fraud", **ROLES)
+
+
+def test_a_file_without_the_label_column_is_unknown_even_to_an_expression(tmp_path):
+    write(tmp_path / "in" / "a.csv", "1,2024-01-01,1,paid\n", "id,time,amount,status\n")
+    write(tmp_path / "in" / "b.csv", lines(1))
+    label = {"label": "bad", "expressions": {"bad": "coalesce(status = 'disputed', false)"}}
+    assert [row["is_fraud"] for row in read(tmp_path / "in", **label, **ROLES)] == [False, None]

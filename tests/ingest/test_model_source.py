@@ -8,7 +8,8 @@ def test_a_model_loads_only_what_is_new_under_derived_ids(tmp_path):
         (tmp_path / "models").mkdir(exist_ok=True)
         (tmp_path / "models" / "payments.sql").write_text(
             "select timestamptz '2024-01-01 00:00+01' + to_hours(n // 2) as time, 2.5 as amount,"
-            f" 4111111111111100 + 11 as card, {label} as fraud, n // 2 as step from range({rows}) as t (n)"
+            f" 4111111111111100 + 11 as card, {label} as fraud, n // 2 as step"
+            f" from range({rows}) as t (n)"
         )
         project.stage("payments")
         return project.execute("select transaction_id, occurred_at from fh_active_transactions")
@@ -25,11 +26,13 @@ def test_a_model_loads_only_what_is_new_under_derived_ids(tmp_path):
     assert set(before) < set(after)
     assert project.execute("select count(*) from fh_active_label_events") == [(13,)]
 
+    assert len(stage(14, "true")) == 14
     project.stage()
     loads = project.execute(
         "select path, rows_new, rows_repeated from fh_mart_loads order by load_id"
     )
-    assert loads == [("model payments", 10, 0), ("model payments", 3, 10)]
+    # The last load left out the two rows of the day before, which had not changed.
+    assert loads == [("model payments", *counts) for counts in [(10, 0), (3, 10), (1, 11)]]
 
     project.change(timezone="Europe/Berlin")
     assert "`timezone` was 'UTC'" in project.try_stage()["fh_incoming"]

@@ -24,6 +24,7 @@ select
     loads.stamp,
     loads.content_hash,
     loads.copy_of,
+    loads.model_days,
     loads.memory
 from {{ ref('fraudhouse', 'fh_incoming') }} as loads
 cross join {{ ref('fraudhouse', 'fh_settings') }} as this_run

@@ -18,7 +18,8 @@ order by cast(load_id as varchar) = $1 desc, is_withdrawn, load_id desc
 _TRAINED_ON = """
 with touched as (
     select distinct occurred_at from scored_transactions
-    where load_id = $1 or transaction_id in (select transaction_id from label_events where load_id = $1)
+    where load_id = $1
+        or transaction_id in (select transaction_id from label_events where load_id = $1)
 )
 select model_version, is_champion from model_versions
 where run_id >= (select run_id from loads where load_id = $1) and exists (

@@ -19,11 +19,12 @@ from fraudhouse.ingest.files import (
     is_packed,
     is_recent,
 )
-from fraudhouse.ingest.layouts import TRANSACTIONS
+from fraudhouse.ingest.layouts import Layout
 from fraudhouse.ingest.ledger import Ledger, Load
+from fraudhouse.ingest.model_days import ModelDays
 from fraudhouse.ingest.readers import read_file, read_relation, reading
 from fraudhouse.progress import track
-from fraudhouse.settings.sources import Files, Source
+from fraudhouse.settings.sources import Files
 
 _STILL_SECONDS = 2
 _WILL_LOAD = f"It loads once it is whole, or has not changed for {SETTLE_SECONDS // 60} minutes"
@@ -67,8 +68,7 @@ class Arrivals:
                 continue
             with reading(path.name, files), path.open("rb") as file:
                 content_hash = hashlib.file_digest(file, "sha256").hexdigest()
-            load = self.ledger.enter(source, shown, stamp, content_hash)
-            self.loads[load.load_id], self.paths[load.load_id] = load, load.path
+            load = self._begin(self.ledger.enter(source, shown, stamp, content_hash))
             try:
                 for chunk in [] if load.copy_of else read_file(path, files, columns):
                     yield load, chunk
@@ -82,22 +82,25 @@ class Arrivals:
                 self.waiting.append(f"{error} If it is still being written, it will load later.")
 
     def from_model(
-        self, relation: duckdb.DuckDBPyRelation, source: Source, columns: Columns
+        self,
+        name: str,
+        relation: duckdb.DuckDBPyRelation,
+        layout: Layout,
+        columns: Columns,
+        key: bytes | None,
     ) -> Iterator[tuple[Load, pa.Table]]:
-        """A model is like one file that is sent again whenever its rows have changed."""
-        name = f"model {source.model}"
-        with reading(name, source):
-            wanted = ", ".join(f"#{at + 1}" for at in columns.positions(relation.columns).values())
-            rows = relation.project(f"hash({wanted}) as row_hash")
-            summary = rows.aggregate("count(*), sum(row_hash)").fetchall()
-            content_hash = hashlib.sha256(repr(summary).encode()).hexdigest()
-            if content_hash == self.ledger.latest_content(TRANSACTIONS):
-                return
-            load = self.ledger.enter(TRANSACTIONS, name, content_hash, content_hash)
-            load.copy_of = None
-            self.loads[load.load_id], self.paths[load.load_id] = load, load.path
-            for chunk in read_relation(relation, columns):
-                yield load, chunk
+        """The days of the model that have changed count as one new file."""
+        with reading(name, layout.files):
+            days = ModelDays(relation, columns.positions(relation.columns), layout)
+            changed = dict(days.fingerprints(key).items() - self.ledger.model_days().items())
+            if changed or self.ledger.is_new:
+                load = self._begin(self.ledger.enter_model(name, changed))
+                for chunk in read_relation(days.rows_of(changed), columns):
+                    yield load, chunk
+
+    def _begin(self, load: Load) -> Load:
+        self.loads[load.load_id], self.paths[load.load_id] = load, load.path
+        return load
 
     @staticmethod
     def _lacks_its_last_line_break(path: Path, files: Files) -> bool:

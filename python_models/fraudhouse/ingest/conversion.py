@@ -69,16 +69,18 @@ class Conversion:
             "kept": self._text,
             "label": self._label,
         }
-        return {field.name: readers[field.kind](field) for field in self.layout.fields}
-
-    def _raw(self, name: str) -> pa.Array:
-        if name not in self.rows.schema.names:  # A file without labels.
-            return pa.nulls(len(self.rows), pa.string())
-        return self.rows[name].combine_chunks()
+        present = set(self.rows.schema.names)
+        return {
+            # Only the label's columns can be missing from a file, whose labels are then unknown.
+            field.name: readers[field.kind](field)
+            if present.issuperset(self.layout.inputs_of([field]))
+            else pa.nulls(len(self.rows), field.type)
+            for field in self.layout.fields
+        }
 
     def _column(self, name: str) -> pa.Array:
         if name not in self.layout.expressions:
-            return self._raw(name)
+            return self.rows[name].combine_chunks()
         if name not in self._computed:
             expression = self.layout.expressions[name]
             inputs = {column: self._input(column) for column in expression.inputs}
@@ -88,7 +90,7 @@ class Conversion:
     def _input(self, name: str) -> pa.Array:
         """The same type from every format, so that an expression means the same on each."""
         kinds = ["amount", "number", "score", *(["time"] if self.layout.times.time_unit else [])]
-        values = self._raw(name)
+        values = self.rows[name].combine_chunks()
         for field in self.layout.fields:
             own = [plain_name(c) for c in field.columns if c not in self.layout.expressions]
             if field.kind in kinds and plain_name(name) in own:
@@ -247,7 +249,7 @@ class Conversion:
         )
 
     def _entity_parts(self, field: Field, finish: Callable[[str, pa.Array], pa.Array]) -> pa.Array:
-        """The columns of an entity as one. Null unless all are there: half a key links strangers."""
+        """An entity's columns as one. Null unless all are there: half a key links strangers."""
         parts = []
         for name in field.columns:
             encoded = encode(self._column(name))

@@ -24,6 +24,8 @@ class Load:
     #: The stored columns that a feed's reports are matched on.
     key_columns: str | None = None
     precedence: int | None = None
+    #: The days read from the user's model, with their fingerprints, as JSON.
+    model_days: str | None = None
 
 
 @dataclass
@@ -82,9 +84,19 @@ class Ledger:
     def has_seen(self, stamp: str) -> bool:
         return stamp in self._stamps
 
-    def latest_content(self, source: str) -> str | None:
-        own = [load["content_hash"] for load in self._known if load["source"] == source]
-        return own[-1] if own else None
+    def model_days(self) -> dict[str, str]:
+        """The fingerprint that each day of the user's model had when it was last read."""
+        days: dict[str, str] = {}
+        for load in self._known:
+            days |= json.loads(load.get("model_days") or "{}")
+        return days
+
+    def enter_model(self, name: str, days: dict[str, str]) -> Load:
+        self._last_id += 1
+        content = f"load {self._last_id}"
+        return Load(
+            self._last_id, TRANSACTIONS, name, content, content, model_days=json.dumps(days)
+        )
 
     def enter(self, source: str, path: str, stamp: str, content_hash: str) -> Load:
         self._last_id += 1

@@ -52,6 +52,7 @@ _BOOKKEEPING = {
     "copy_of": pa.int32(),
     "key_columns": pa.string(),
     "precedence": pa.int32(),
+    "model_days": pa.string(),
     "memory": pa.string(),
     "may_reload": pa.bool_(),
 }
@@ -112,7 +113,9 @@ class Loading:
         needed = layout.inputs_of([field for field in layout.fields if field.kind not in OUTCOME])
         columns = Columns(wanted, optional=set(wanted) - set(needed))
         if self.model is not None:
-            chunks = self.arrivals.from_model(self.model, source, columns)
+            chunks = self.arrivals.from_model(
+                f"model {source.model}", self.model, layout, columns, self.guard.key
+            )
         else:
             join_paths = self._find(source.join) if source.join else []
             # An export that carries its own disputes is a feed as well.

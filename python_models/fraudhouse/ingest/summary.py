@@ -38,12 +38,9 @@ def summarise(warehouse: Warehouse) -> pa.Table:
         problem = _problem(feed, state, now) if feed.lists_every_fraud else None
         feeds.append({"feed": feed.title, **state, "problem": problem})
         if loads:
-            several = f", {state['ambiguous']:,} fit several and label none" * bool(
-                state["ambiguous"]
-            )
-            say(
-                f"{feed.title}: {state['matched']:,} of {state['reports']:,} labels matched{several}."
-            )
+            counts = f"{feed.title}: {state['matched']:,} of {state['reports']:,} labels matched."
+            several = f" {state['ambiguous']:,} fit several transactions, and label none."
+            say(counts + several if state["ambiguous"] else counts)
         if problem:
             say(problem)
     return pa.Table.from_pylist(feeds, _HEALTH)
@@ -66,10 +63,10 @@ def _say_loads(warehouse: Warehouse) -> int:
     )
     for row in sources:
         what = TRANSACTIONS if row["source"] == TRANSACTIONS else f"labels ({row['source']})"
+        files = "1 file" if row["files"] == 1 else f"{row['files']:,} files"
         say(
-            f"Loaded {row['new']:,} new {what} from {row['files']:,} file{'s' * (row['files'] > 1)}:"
-            f" {row['repeated']:,} repeated, {row['rejected']:,} rejected"
-            + (" (see rejected_rows)." if row["rejected"] else ".")
+            f"Loaded {row['new']:,} new {what} from {files}: {row['repeated']:,} repeated,"
+            f" {row['rejected']:,} rejected{' (see rejected_rows)' if row['rejected'] else ''}."
         )
     return len(sources)
 
@@ -81,7 +78,9 @@ def _feed_state(warehouse: Warehouse, feed: LabelFeed, now: int) -> dict[str, An
             select * from fh_matched_reports where source in (select title from wanted)
         ),
         latest as (
-            select max(reported_second) as reported_second, max_by(quiet_seconds, reported_second) as quiet_seconds
+            select
+                max(reported_second) as reported_second,
+                max_by(quiet_seconds, reported_second) as quiet_seconds
             from fh_feed_pace
             where source in (select title from wanted) and reported_second <= {now}
         )

@@ -76,10 +76,10 @@ def settle_time(files: Files, columns: list[str]) -> TimeForm:
         values = [batch[name].combine_chunks() for name in columns]
         written += len(batch) - max(column.null_count for column in values)
         example = example or next(iter(joined_text([c[:100] for c in values]).drop_null()), None)
-        if len(values) == 1 and not pa.types.is_temporal(values[0].type):
-            if read_numbers(values[0][:100], files.decimal_mark).drop_null():
-                counts.append(read_numbers(values[0], files.decimal_mark).drop_null())
-                continue
+        first_numbers = read_numbers(values[0].drop_null()[:100], files.decimal_mark)
+        if len(values) == 1 and len(first_numbers.drop_null()):
+            counts.append(read_numbers(values[0], files.decimal_mark).drop_null())
+            continue
         plain = read_times(values, forms[0], files.decimal_mark)
         left = [column.filter(plain.is_null()) for column in values]
         readings = [read_times(left, form, files.decimal_mark) for form in forms[1:]]

@@ -38,8 +38,9 @@ def as_name(values: pa.Array) -> pa.Array:
     if pc.any(pc.or_(pc.match_substring(text, ".0"), pc.match_substring(text, ",0"))).as_py():
         # `1,000` and `1.000` may be a thousand, so three zeros stay.
         text = pc.replace_substring_regex(text, r"^(-?\d+)[.,](?:0|00|0000+)$", r"\1")
-    if pc.any(pc.starts_with(text, '="')).as_py():
-        text = pc.replace_substring_regex(text, r'^="(.+)"$', r"\1")
+    for opening, guarded in (('="', r'^="(.+)"$'), ("'", r"^'(\d+)$")):
+        if pc.any(pc.starts_with(text, opening)).as_py():
+            text = pc.replace_substring_regex(text, guarded, r"\1")
     return text
 
 

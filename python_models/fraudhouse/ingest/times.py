@@ -11,7 +11,7 @@ from fraudhouse.ingest.texts import as_text
 from fraudhouse.settings.sources import TimeForm
 
 DAY = 86_400
-_UNIT_SECONDS = {"seconds": 1, "order": 1, "milliseconds": 0.001, "hours": 3600, "days": DAY}
+UNIT_SECONDS = {"seconds": 1, "order": 1, "milliseconds": 0.001, "hours": 3600, "days": DAY}
 _EXCEL_DAY_OF_1970 = 25_569
 _YEAR_1900, _YEAR_10000 = -2_208_988_800, 253_402_300_800
 
@@ -65,7 +65,7 @@ typed as (
         coalesce(try_cast(hours as integer), 0) as written_hour,
         case
             when half = '' then written_hour
-            when written_hour <= 12 then written_hour % 12 + case when half = 'PM' then 12 else 0 end
+            when written_hour <= 12 then written_hour % 12 + if(half = 'PM', 12, 0)
         end as hour_of_day,
         try(make_time(
             hour_of_day,
@@ -76,8 +76,8 @@ typed as (
         zone = '' and sign = '' as is_local,
         case
             when sign = '' then 3600 * map($zone_names, $zone_hours)[zone]
-            else try_cast(sign || '1' as integer)
-                * (3600 * try_cast(east as integer) + 60 * coalesce(try_cast(east_minutes as integer), 0))
+            else 3600 * cast(sign || east as integer)
+                + 60 * cast(sign || '0' || east_minutes as integer)
         end as seconds_east
     from split
 )
@@ -128,7 +128,7 @@ def _read_counts(counts: pa.Array, form: TimeForm) -> pa.Array:
         moment = "try(make_timestamp(cast(v * 1000000 as bigint)))"
         return evaluate(f"select {_IN_ZONE.format(moment)} from batch", seconds, zone=form.timezone)
     # Rounding first keeps 0.1 hours at 360 seconds, not at 359.
-    return pc.round(pc.multiply(counts, float(_UNIT_SECONDS[str(form.time_unit)])), 4)
+    return pc.round(pc.multiply(counts, float(UNIT_SECONDS[str(form.time_unit)])), 4)
 
 
 def _read_text(text: pa.Array, form: TimeForm) -> pa.Array:
