@@ -19,8 +19,10 @@ CARD_ROLE = {"entities": {"card": ["v"]}}
 
 def test_a_card_is_the_hmac_of_its_digits_however_it_is_written(tmp_path):
     forms = [CARD, "4111 1111 1111 1111", "4111-1111-1111-1111", f"{CARD}.0", f"'{CARD}"]
-    assert read_column(tmp_path, forms, "card_id", **CARD_ROLE) == [HASHED] * 5
-    assert read_column(tmp_path, forms, "card_last4", **CARD_ROLE) == ["1111"] * 5
+    forms += ["4,111,111,111,111,111.00", "4.111.111.111.111.111", "4111\xa01111\xa01111\xa01111"]
+    assert read_column(tmp_path, forms, "keep_v", keep=["v"]) == ["*" * 12 + "1111"] * 8
+    assert read_column(tmp_path, forms, "card_id", **CARD_ROLE) == [HASHED] * 8
+    assert read_column(tmp_path, forms, "card_last4", **CARD_ROLE) == ["1111"] * 8
 
 
 @pytest.mark.parametrize("kind", [pa.int64(), pa.float64(), pa.decimal128(20, 0)])
@@ -59,8 +61,9 @@ def test_what_the_card_column_holds_is_a_card_even_if_it_fails_the_check(tmp_pat
     "role", [{"amount": "v"}, {"time": ["v"]}, {"time": ["v"], "time_unit": "order"}]
 )
 def test_a_card_in_a_typed_column_is_in_no_reason(tmp_path, role):
-    with pytest.raises(FraudhouseError, match=r"'\*{12}1111'"):
-        read_column(tmp_path, [CARD], "amount", **role)
+    for card in (CARD, f"{int(CARD):,}"):
+        with pytest.raises(FraudhouseError, match=r"'\*{12}1111'"):
+            read_column(tmp_path, [card], "amount", **role)
 
 
 @pytest.mark.parametrize(("prefix", "digits"), [("4", 18), ("4", 15), ("TX-5", 15), ("", 32)])

@@ -118,3 +118,13 @@ def test_a_feed_that_is_quiet_or_matches_nothing_says_so(project):
     assert problems.keys() == {"chargebacks", "orders"}
     assert "gone quiet: no report has matched since 2024-03-11" in problems["chargebacks"]
     assert "Check its `key`" in problems["orders"]
+
+
+def test_without_a_time_role_labels_are_known_at_once(tmp_path):
+    settings = ROLES | {"time": [], "label": None, "labels": [{"path": "frauds"}]}
+    project = Staged.create(tmp_path, **settings)
+    project.write("data/a.csv", HEADER, payments(range(2)))
+    project.write("frauds/a.csv", "id", [[1]])
+    project.stage()
+    events = "select transaction_id, is_fraud, known_second from fh_active_label_events order by 1"
+    assert project.execute(events) == [("0", False, 0), ("1", True, 0)]

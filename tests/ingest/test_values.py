@@ -243,3 +243,8 @@ def test_an_expression_can_take_any_role(tmp_path):
 def test_an_expression_sees_only_its_row_and_never_the_label(tmp_path, sql, message):
     with pytest.raises(FraudhouseError, match=message):
         read_column(tmp_path, ["1"], "num_x", label="v", numeric=["x"], expressions={"x": sql})
+
+
+def test_a_name_is_the_same_however_its_accents_and_spaces_are_encoded(tmp_path):
+    names = ["Caf\xe9 A", "Cafe\u0301 A", "Caf\xe9\xa0A", "Caf\xe9 A\0"]
+    assert read_column(tmp_path, names, "shop_id", entities={"shop": ["v"]}) == [names[0]] * 4

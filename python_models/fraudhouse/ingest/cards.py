@@ -38,7 +38,7 @@ def is_card_number(digits: str) -> bool:
 
 def redact(text: str) -> str:
     """For a message: hides all but the end of every long number, card or not."""
-    return re.sub(_LONG_NUMBER, lambda found: _masked(found[0]), text)
+    return re.sub(r"\d(?:[\s,.'-]{0,2}\d){11,}", lambda found: _masked(found[0]), text)
 
 
 def mask_cards(text: str, known: frozenset[str] = frozenset()) -> str:
@@ -54,7 +54,7 @@ def card_digits(text: pa.Array) -> pa.Array:
 
 
 def _masked(number: str) -> str:
-    digits = re.sub("[ -]", "", number)
+    digits = re.sub(r"\D", "", number)
     return "*" * (len(digits) - 4) + digits[-4:]
 
 

@@ -136,13 +136,17 @@ def open_workbook(path: Path) -> CalamineWorkbook:
     return CalamineWorkbook.from_path(path)
 
 
+def sheet_height(workbook: CalamineWorkbook, name: str) -> int:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False).height
+
+
 def sheet_rows(path: Path, files: Files) -> Iterator[tuple[int, list[str]]]:
     """The rows of a sheet that are not empty, as text, with their numbers."""
     with open_workbook(path) as workbook:
         names = workbook.sheet_names
         if len(names) > 1 and not files.table:
-            names = [name for name in names if workbook.get_sheet_by_name(name).height]
-        sheet = workbook.get_sheet_by_name(_choose_table(names, files))
+            names = [name for name in names if sheet_height(workbook, name)]
+        sheet = workbook.get_sheet_by_name(_choose_table(names, files), load_merged_cells=False)
         for number, cells in enumerate(sheet.iter_rows() if sheet.height else [], start=1):
             row = [_cell_text(cell, files.decimal_mark) for cell in cells]
             if "".join(row).strip():

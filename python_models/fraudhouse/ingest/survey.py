@@ -20,7 +20,7 @@ from fraudhouse.ingest.chunks import PROBLEM, Columns, column_names
 from fraudhouse.ingest.delimited import delimiter_of, first_rows
 from fraudhouse.ingest.files import ends_with, find_files, format_of, is_packed, open_bytes
 from fraudhouse.ingest.numbers import is_numeric, read_numbers, unread
-from fraudhouse.ingest.readers import open_workbook, read_file, reading, sheet_rows
+from fraudhouse.ingest.readers import open_workbook, read_file, reading, sheet_height, sheet_rows
 from fraudhouse.ingest.texts import as_text
 from fraudhouse.ingest.times import joined_text, read_times
 from fraudhouse.settings.sources import Files, Source, TimeForm
@@ -182,7 +182,7 @@ def _form(paths: list[Path], source: Source) -> dict[str, Any]:
     if kind == "excel":
         with open_workbook(path) as workbook:
             if len(names := workbook.sheet_names) > 1 and not source.table:
-                form["table"] = max(names, key=lambda name: workbook.get_sheet_by_name(name).height)
+                form["table"] = max(names, key=lambda name: sheet_height(workbook, name))
         form["skip_rows"] = _title_rows(_head(sheet_rows(path, source.model_copy(update=form))))
     if kind == "csv":
         heads = {

@@ -18,6 +18,15 @@ PLACEHOLDERS = pa.array(
 )
 #: A long number that a spreadsheet has cut to its first digits.
 ROUNDED = r"^\d(?:[.,]\d+)?[eE]\+0?[1-9]\d$"
+# A sign that makes a pattern worth trying, and the pattern, whose group is the name itself.
+_DRESSED = [
+    # `1,000` and `1.000` may be a thousand, so three zeros stay.
+    (b".0", r"^(-?\d+|\d{1,3}(?:[,' ]\d{3}){4,})\.(?:0|00|0000+)$"),
+    (b",0", r"^(-?\d+|\d{1,3}(?:[.' ]\d{3}){4,}),(?:0|00|0000+)$"),
+    (b'="', r'^="(.+)"$'),
+    (b"'", r"^'(\d+)$"),
+    (b"\0", r"^([^\x00]+)\x00+$"),
+]
 
 
 def as_text(values: pa.Array) -> pa.Array:
@@ -33,14 +42,20 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 def as_name(values: pa.Array) -> pa.Array:
-    """Text that names something: `123.0` is `123`, and a spreadsheet's `="007"` is `007`."""
+    """Text that names something, without what a spreadsheet adds: `123.0` is `123`."""
     text = as_text(values)
-    if pc.any(pc.or_(pc.match_substring(text, ".0"), pc.match_substring(text, ",0"))).as_py():
-        # `1,000` and `1.000` may be a thousand, so three zeros stay.
-        text = pc.replace_substring_regex(text, r"^(-?\d+)[.,](?:0|00|0000+)$", r"\1")
-    for opening, guarded in (('="', r'^="(.+)"$'), ("'", r"^'(\d+)$")):
-        if pc.any(pc.starts_with(text, opening)).as_py():
-            text = pc.replace_substring_regex(text, guarded, r"\1")
+    if pa.types.is_integer(values.type):
+        return text
+    written = bytes(text.buffers()[2] or b"")
+    if not written.isascii():
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFC"), r"\p{Zs}", " ")
+    for sign, pattern in _DRESSED:
+        if sign in written:
+            text = pc.replace_substring_regex(text, pattern, r"\1")
+    if b"," in written or b"." in written or b"'" in written:
+        is_grouped = pc.match_substring_regex(text, r"^\d{1,3}(?:[,.']\d{3}){4,}$")
+        if pc.any(is_grouped).as_py():
+            text = pc.if_else(is_grouped, pc.replace_substring_regex(text, r"\D", ""), text)
     return text
 
 
