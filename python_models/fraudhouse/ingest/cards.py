@@ -38,7 +38,7 @@ def is_card_number(digits: str) -> bool:
 
 def redact(text: str) -> str:
     """For a message: hides all but the end of every long number, card or not."""
-    return re.sub(r"\d(?:[\s,.'-]{0,2}\d){11,}", lambda found: _masked(found[0]), text)
+    return re.sub(r"\d(?:[\s,.'-]?\d){11,}", lambda found: _masked(found[0]), text)
 
 
 def mask_cards(text: str, known: frozenset[str] = frozenset()) -> str:
