@@ -22,7 +22,7 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     second = demo(directory)
     assert (second.exit_code, second.stdout) == (0, first.stdout)
     with open_published(directory) as published:
-        assert published.sql("select count(*) from scored_transactions").fetchone() == (15_000,)
+        assert published.sql("select count(*) from scored_transactions").fetchall() == [(15_000,)]
 
 
 def test_the_demo_leaves_another_project_alone(tmp_path):
