@@ -30,6 +30,8 @@
         'label_delay_days': 30,
         'lookback_days': 60,
         'daily_alert_budget': 100,
+        'rules': [],
+        'ring_identifier_cards': 25,
         'graph': {
             'time_window_seconds': 60,
             'time_neighbours': 2,

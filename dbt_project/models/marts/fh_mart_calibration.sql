@@ -16,7 +16,7 @@ with banded as (
             else {{ bounds[offset - 2] }}
         end as double) as {{ name }}{{ ',' if not loop.last }}
         {%- endfor %}
-    from {{ ref('fraudhouse', 'fh_mart_scored_transactions') }} as scores
+    from {{ fraudhouse.scored_transactions() }} as scores
     where
         scores.fraud_probability is not null
         and scores.is_fraud is not null

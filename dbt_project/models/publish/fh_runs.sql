@@ -10,6 +10,8 @@
 -- depends_on: {{ ref('fraudhouse', 'fh_edges') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_metrics') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_alerts') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_findings') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_validations') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_evaluation_details') }}
 

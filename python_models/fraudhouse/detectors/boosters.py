@@ -45,7 +45,7 @@ class BoosterDetector(Detector):
     def _margin(self, features: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def _shap(self, features: np.ndarray) -> np.ndarray: ...
+    def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray: ...
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         trees = PAPER_TREES if self.settings.paper_settings else Trees()
@@ -70,9 +70,9 @@ class BoosterDetector(Detector):
     def score(self, rows: Rows) -> Scores:
         return Scores(self._margin(self._encode(rows)))
 
-    def contributions(self, rows: Rows) -> Rows:
+    def contributions(self, rows: Rows, exact: bool = True) -> Rows:
         """The booster's own SHAP values, in place of the features that it uses."""
-        shap = self._shap(self._encode(rows))[:, :-1]
+        shap = self._shap(self._encode(rows), exact)[:, :-1]
         return replace(rows, columns=tuple(self.encoder_.columns), features=shap)
 
     def _usable(self, columns: tuple[str, ...]) -> list[str]:
@@ -129,10 +129,11 @@ class XGBoostDetector(BoosterDetector):
     def _margin(self, features: np.ndarray) -> np.ndarray:
         return self.booster_.inplace_predict(features, predict_type="margin")
 
-    def _shap(self, features: np.ndarray) -> np.ndarray:
+    def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray:
         import xgboost
 
-        return self.booster_.predict(xgboost.DMatrix(features), pred_contribs=True)
+        data = xgboost.DMatrix(features)
+        return self.booster_.predict(data, pred_contribs=True, approx_contribs=not exact)
 
     def save(self, folder: Path) -> None:
         super().save(folder)
@@ -174,10 +175,13 @@ class CatBoostDetector(BoosterDetector):
     def _margin(self, features: np.ndarray) -> np.ndarray:
         return self.booster_.predict(features, prediction_type="RawFormulaVal")
 
-    def _shap(self, features: np.ndarray) -> np.ndarray:
+    def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray:
         from catboost import Pool
 
-        return self.booster_.get_feature_importance(Pool(features), type="ShapValues")
+        way = "Regular" if exact else "Approximate"
+        return self.booster_.get_feature_importance(
+            Pool(features), "ShapValues", shap_calc_type=way
+        )
 
     def save(self, folder: Path) -> None:
         super().save(folder)

@@ -69,8 +69,9 @@ class HybridXGBoost(Detector):
             graph=expit(stacked.column("gat__logit")) if self.uses_gat else None,
         )
 
-    def contributions(self, rows: Rows) -> Rows:
-        return self.meta_.contributions(self._stack(self._prepare(rows)))
+    def meta_inputs(self, rows: Rows) -> Rows:
+        """What the meta-learner reads: the features, the neighbours' and the networks' outputs."""
+        return self._stack(self._prepare(rows))
 
     def attention(self, rows: Rows) -> np.ndarray:
         """[n, k]: how much the GATs attended to the neighbour in each slot."""

@@ -17,8 +17,9 @@ _BEYOND_THE_ROW = ("SUBQUERY", "WINDOW", "STAR", "POSITIONAL_REFERENCE", "PARAME
 
 
 class Expression:
-    def __init__(self, name: str, sql: str) -> None:
+    def __init__(self, name: str, sql: str, setting: str = "expressions") -> None:
         self.name = name
+        self.setting = setting
         self.select = f"select (\n{sql}\n)"
         parsed = query("select json_serialize_sql(cast($text as varchar))", text=self.select)
         tree = json.loads(parsed[0][0].as_py())
@@ -52,7 +53,7 @@ class Expression:
             ) from None
 
     def _error(self, cause: str) -> FraudhouseError:
-        return FraudhouseError(f"Setting `expressions.{self.name}`: {cause}.")
+        return FraudhouseError(f"Setting `{self.setting}.{self.name}`: {cause}.")
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:

@@ -11,6 +11,8 @@ from fraudhouse.warehouse import Warehouse
 # The newest format would not open in the DuckDB 1.4 that BI drivers carry.
 _STORAGE_VERSION = "v1.0.0"
 _DRAFT = "fraudhouse_draft"
+#: Written first. The other marts then read that copy, through the macro of the same name.
+_SHARED = "scored_transactions"
 
 
 def published_paths(folder: Path, marts: list[Mart]) -> list[Path]:
@@ -39,12 +41,14 @@ def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
         f"attach {_text(draft / PUBLISHED_FILE)} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')"
     )
     try:
-        for mart in marts:
+        for mart in sorted(marts, key=lambda mart: mart.name != _SHARED):
             table = f"{_DRAFT}.main.{mart.name}"
             stored_names = warehouse.connection.table(mart.model).columns
             columns = mart.columns(stored_names, warehouse.settings)
             renamed = ", ".join(f"{_name(c.stored_name)} as {_name(c.name)}" for c in columns)
             run(f"create table {table} as select {renamed} from {mart.model}")
+            if mart.name == _SHARED:
+                run(f"set variable fh_{_SHARED} = {_text(table)}")
             run(
                 f"comment on table {table} is {_text(mart.comment)};"
                 + "".join(
@@ -59,6 +63,7 @@ def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
         # Closing a file checkpoints it too, but hides an error such as a full disk.
         run(f"checkpoint {_DRAFT}")
     finally:
+        run(f"reset variable fh_{_SHARED}")
         run(f"detach {_DRAFT}")
 
 

@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.settings.alerts import AlertSettings
 from fraudhouse.settings.learning import LearningSettings
 from fraudhouse.settings.outputs import OutputSettings
 from fraudhouse.settings.sources import SourceSettings
@@ -14,8 +15,16 @@ from fraudhouse.settings.sources import SourceSettings
 _WHERE_TO_CORRECT = "Correct this under `vars: fraudhouse:` in dbt_project.yml."
 
 
-class Settings(OutputSettings, LearningSettings, SourceSettings):
+class Settings(OutputSettings, AlertSettings, LearningSettings, SourceSettings):
     """Every setting. The groups exist only to keep the files short."""
+
+    @model_validator(mode="after")
+    def _rules_can_run(self) -> Self:
+        if self.rules:
+            from fraudhouse.rules import check_rules
+
+            check_rules(self)
+        return self
 
 
 def parse_settings(values: object, advice: str = _WHERE_TO_CORRECT) -> Settings:

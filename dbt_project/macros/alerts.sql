@@ -1,0 +1,59 @@
+{# The queue that a row belongs to: its UTC day, or without a time role, its file. #}
+{% macro queue_of(rows) -%}
+    {{ 'cast(' ~ rows ~ '.occurred_at as date)' if fraudhouse.settings().time else rows ~ '.load_id' }}
+{%- endmacro %}
+
+
+{# What a queue holds one alert for: the card, or the transaction where there is none. #}
+{% macro subject_of(rows) -%}
+    coalesce({{ rows ~ '.card_id' if 'card' in fraudhouse.settings().entities else 'null' }}, {{ rows }}.transaction_id)
+{%- endmacro %}
+
+
+{# A rule's alerts come first, and then the most money at stake. #}
+{% macro queue_order(rows) -%}
+    {{ rows }}.rule is null, {{ rows }}.priority desc nulls last, {{ rows }}.risk desc, {{ rows }}.transaction_id asc
+{%- endmacro %}
+
+
+{% macro alert_id(rows) -%}
+    'A-' || {{ rows }}.transaction_id
+{%- endmacro %}
+
+
+{# A transaction's column of this name, or null where the settings give it none. #}
+{% macro entity_column(rows, entity, suffix='id') -%}
+    {{ rows ~ '.' ~ entity ~ '_' ~ suffix if entity in fraudhouse.settings().entities else 'cast(null as string)' }}
+{%- endmacro %}
+
+
+{# A subquery of the transactions of the last `lookback_days`. #}
+{% macro recent(model) -%}
+    (
+        select * from {{ ref('fraudhouse', model) }}
+        where occurred_second >= (select now_second - {{ fraudhouse.lookback_seconds() }} from {{ ref('fraudhouse', 'fh_clock') }})
+    )
+{%- endmacro %}
+
+
+{#
+    `scored_transactions`, for the marts that are made from it. While it publishes, the publisher
+    points this at the copy that it has just written, so all history is joined only once.
+#}
+{% macro scored_transactions() %}
+    {{- return(adapter.dispatch('scored_transactions', 'fraudhouse')(ref('fraudhouse', 'fh_mart_scored_transactions'))) -}}
+{% endmacro %}
+
+{% macro default__scored_transactions(view) -%}
+    {{ view }}
+{%- endmacro %}
+
+{% macro duckdb__scored_transactions(view) -%}
+    query_table(coalesce(getvariable('fh_scored_transactions'), {{ fraudhouse.text_literal(view | string) }}))
+{%- endmacro %}
+
+
+{# How much of its UTC day has gone by at the end of a second. #}
+{% macro share_of_day(second) -%}
+    ({{ second }} + 1 - {{ fraudhouse.day_of(second) }} * 86400) / 86400
+{%- endmacro %}

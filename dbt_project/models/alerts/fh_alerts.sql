@@ -1,0 +1,62 @@
+-- One row per alert, written by the run that released it and never taken back.
+{{ fraudhouse.history() }}
+{%- set settings = fraudhouse.settings() %}
+{%- set budget = settings.daily_alert_budget | int %}
+{%- set clock = ref('fraudhouse', 'fh_clock') %}
+
+with shown as (
+    select
+        {{ fraudhouse.queue_of('alerts') }} as queue,
+        subject
+    from {{ fraudhouse.stored('fh_alerts', {'row_id': 'bigint', 'load_id': 'integer', 'occurred_at': 'timestamp', 'subject': 'string'}) }} as alerts
+    where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+),
+
+used as (
+    select
+        queue,
+        count(*) as alerts
+    from shown
+    group by queue
+),
+
+waiting as (
+    select
+        *,
+        {{ fraudhouse.queue_of('candidates') }} as queue
+    from {{ ref('fraudhouse', 'fh_alert_candidates') }} as candidates
+    where
+        {{ fraudhouse.not_withdrawn('candidates.row_id') }}
+        and not exists (
+            select 1 from shown
+            where shown.queue = {{ fraudhouse.queue_of('candidates') }} and shown.subject = candidates.subject
+        )
+    qualify row_number() over (
+        partition by {{ fraudhouse.queue_of('candidates') }}, subject order by {{ fraudhouse.queue_order('candidates') }}
+    ) = 1
+)
+
+select
+    waiting.transaction_id,
+    waiting.row_id,
+    waiting.load_id,
+    waiting.occurred_at,
+    waiting.subject,
+    waiting.rule,
+    waiting.priority,
+    waiting.risk,
+    run.started_at as raised_at
+from waiting
+left join used on waiting.queue = used.queue
+cross join {{ clock }} as clock
+cross join {{ ref('fraudhouse', 'fh_settings') }} as run
+qualify
+    waiting.rule is not null
+    or coalesce(used.alerts, 0)
+    + row_number() over (partition by waiting.queue order by {{ fraudhouse.queue_order('waiting') }})
+    -- Today has only the part of its budget that has gone by.
+    <= case
+        when cast(waiting.occurred_at as date) = cast({{ fraudhouse.timestamp_of('clock.now_second') }} as date)
+            then ceil({{ budget }} * {{ fraudhouse.share_of_day('clock.now_second') }})
+        else {{ budget }}
+    end

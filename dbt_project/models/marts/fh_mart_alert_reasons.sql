@@ -1,0 +1,35 @@
+-- One row per alert and reason. A rule that raised the alert is its first.
+{{ config(materialized='view') }}
+
+with alerts as (
+    select *
+    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
+    where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+)
+
+select
+    {{ fraudhouse.alert_id('alerts') }} as alert_id,
+    alerts.transaction_id,
+    reasons.place + cast(alerts.rule is not null as integer) as reason_rank,
+    reasons.words as reason,
+    reasons.topic,
+    reasons.weight as contribution,
+    reasons.basis,
+    reasons.feature,
+    reasons.value as feature_value
+from alerts
+inner join {{ ref('fraudhouse', 'fh_findings') }} as reasons on alerts.row_id = reasons.row_id
+where reasons.record = 'reason'
+union all
+select
+    {{ fraudhouse.alert_id('alerts') }} as alert_id,
+    alerts.transaction_id,
+    1 as reason_rank,
+    'Meets the rule "' || alerts.rule || '"' as reason,
+    'rule' as topic,
+    null as contribution,
+    'rule' as basis,
+    null as feature,
+    null as feature_value
+from alerts
+where alerts.rule is not null

@@ -1,0 +1,76 @@
+-- One row per alert.
+{{ config(materialized='view') }}
+{%- set settings = fraudhouse.settings() %}
+{%- set card = fraudhouse.entity_column('transactions', 'card') %}
+
+with verdicts as (
+    -- A verdict shows as soon as it is loaded, even where it is dated after the latest transaction.
+    select
+        transaction_id,
+        case when is_fraud then 'fraud' else 'genuine' end as verdict
+    from {{ ref('fraudhouse', 'fh_matched_reports') }}
+    where
+        candidates = 1
+        and is_fraud is not null
+        and source in (
+            {%- for feed in settings.labels if feed.get('kind') == 'verdicts' -%}
+            {{ fraudhouse.text_literal(feed.get('name') or 'verdicts') }}{{ ', ' if not loop.last }}
+            {%- else -%}null{%- endfor -%}
+        )
+    qualify row_number() over (partition by transaction_id order by known_second desc, row_id desc) = 1
+),
+
+top_reasons as (
+    select
+        alert_id,
+        reason
+    from {{ ref('fraudhouse', 'fh_mart_alert_reasons') }}
+    where reason_rank = 1
+),
+
+ring_cards as (
+    select
+        card_id,
+        min(ring_id) as ring_id
+    from {{ ref('fraudhouse', 'fh_ring_uses') }}
+    group by card_id
+)
+
+select
+    {{ fraudhouse.alert_id('alerts') }} as alert_id,
+    cast(alerts.occurred_at as date) as alert_date,
+    cast(row_number() over (
+        partition by {{ fraudhouse.queue_of('alerts') }} order by {{ fraudhouse.queue_order('alerts') }}
+    ) as integer) as queue_rank,
+    alerts.transaction_id,
+    alerts.occurred_at,
+    transactions.amount,
+    transactions.currency,
+    {%- for entity in settings.entities %}
+    transactions.{{ entity }}_id,
+    {%- endfor %}
+    {%- if 'card' in settings.entities %}
+    transactions.card_last4,
+    {%- endif %}
+    scored.fraud_probability,
+    scored.expected_loss,
+    scored.anomaly_score,
+    top_reasons.reason as top_reason,
+    alerts.rule,
+    ring_cards.ring_id,
+    verdicts.verdict,
+    scored.is_fraud,
+    scored.score_kind,
+    scored.model_version,
+    alerts.raised_at,
+    {%- for column in fraudhouse.slugs(settings.keep) %}
+    transactions.keep_{{ column }},
+    {%- endfor %}
+    alerts.load_id
+from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
+inner join {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions on alerts.row_id = transactions.row_id
+inner join {{ fraudhouse.scored_transactions() }} as scored on alerts.transaction_id = scored.transaction_id
+left join top_reasons on {{ fraudhouse.alert_id('alerts') }} = top_reasons.alert_id
+left join ring_cards on {{ card }} = ring_cards.card_id
+left join verdicts on alerts.transaction_id = verdicts.transaction_id
+order by alert_date, queue_rank

@@ -1,0 +1,52 @@
+models:
+  - name: fh_mart_alerts
+    description: >
+      One row per alert: each day's queue, within the budget, with one alert per card.
+    columns:
+      - name: alert_id
+        description: >
+          The alert: `A-` and its transaction's id. It never changes.
+      - name: alert_date
+        description: >
+          The UTC day whose queue it is in. Null without a time role, where each file is a queue.
+      - name: queue_rank
+        description: >
+          Its place in that queue, from 1. An alert released later in the day can rank above it.
+      - name: transaction_id
+        description: The transaction that raised the alert.
+      - name: occurred_at
+        description: When the transaction happened, in UTC.
+      - name: amount
+        description: Its amount.
+      - name: currency
+        description: The currency of the amount. Null without a currency role.
+      - name: card_id
+        description: A keyed hash of the card, never its number.
+      - name: card_last4
+        description: The last four digits of the card, for display.
+      - name: fraud_probability
+        description: The calibrated probability of fraud. Null if the model had no labels.
+      - name: expected_loss
+        description: The probability times the amount, never below zero.
+      - name: anomaly_score
+        description: The VAE's reconstruction error. It ranks the queue where there are no labels.
+      - name: top_reason
+        description: The first of its reasons in `alert_reasons`.
+      - name: rule
+        description: The `always` rule that raised it, or null.
+      - name: ring_id
+        description: The ring that its card is in now, or null.
+      - name: verdict
+        description: >
+          The latest verdict from a feed of kind `verdicts`. Either `fraud` or `genuine`, or null.
+      - name: is_fraud
+        description: >
+          The label that stands, from any source, at the latest transaction's time. Null if unknown.
+      - name: score_kind
+        description: Either `live` or `backfill`, as in `scored_transactions`.
+      - name: model_version
+        description: The model that scored it.
+      - name: raised_at
+        description: When the build that put it in the queue started, in UTC.
+      - name: load_id
+        description: The load that brought the transaction.

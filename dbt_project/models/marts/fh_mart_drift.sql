@@ -1,0 +1,49 @@
+-- One row per day, model version, kind of score and feature.
+{{ config(materialized='view') }}
+{%- set grain = 'day, model_version, score_kind, feature' %}
+
+with bins as (
+    select
+        {{ grain }},
+        max(topic) as feature_kind,
+        max(words) as description,
+        max(value) as training_share,
+        sum(weight) as transactions,
+        sum(sum(sampled)) over (partition by {{ grain }}) as sampled_rows,
+        sum(sum(weight)) over (partition by {{ grain }}) as all_transactions
+    from {{ ref('fraudhouse', 'fh_findings') }}
+    where
+        record = 'bin'
+        and load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
+    group by {{ grain }}, place
+),
+
+-- One more row, spread as in training, keeps the logarithm of an empty bin finite.
+shares as (
+    select
+        *,
+        (transactions / all_transactions * sampled_rows + training_share) / (sampled_rows + 1) as share
+    from bins
+),
+
+indexes as (
+    select
+        {{ grain }},
+        feature_kind,
+        description,
+        cast(sampled_rows as bigint) as sampled_rows,
+        round(sum((share - training_share) * ln(share / training_share)), 6) as psi
+    from shares
+    group by {{ grain }}, feature_kind, description, sampled_rows
+)
+
+select
+    indexes.*,
+    -- With no drift, rows times PSI is about chi-squared, which ten bins rarely take past 30.
+    indexes.psi >= 0.25 + 30 / indexes.sampled_rows as is_drifted,
+    coalesce(
+        indexes.day < cast({{ fraudhouse.timestamp_of('clock.now_second + 3 * 3600') }} as date), true
+    ) as is_whole_day
+from indexes
+cross join {{ ref('fraudhouse', 'fh_clock') }} as clock
+order by indexes.day, indexes.feature

@@ -1,0 +1,10 @@
+-- One row per transaction of a ring and identifier that ties it there.
+{{ config(materialized='ephemeral') }}
+
+select
+    rings.ring_id,
+    ties.*,
+    case when ties.amount < 0 then 0 else ties.amount end as spend
+from {{ ref('fraudhouse', 'fh_ring_ties') }} as ties
+inner join {{ ref('fraudhouse', 'fh_ring_identifiers') }} as rings
+    on ties.entity = rings.entity and ties.identifier = rings.identifier

@@ -1,0 +1,122 @@
+"""The reasons for a score: which topics raised it most, each told by one of its features."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.rows import Rows, kind_of
+from fraudhouse.explain.profile import Profile
+from fraudhouse.explain.wording import wording_of
+from fraudhouse.settings import Settings
+
+MOST_REASONS = 5
+#: A topic with less than this share of the strongest one's contribution is left out.
+_WEAKEST_SHARE = 0.05
+#: Each topic that is occluded costs one more scoring of the rows.
+_OCCLUDED_TOPICS = 6
+#: A network's outputs make one reason, told by this one. They sum up the other features and name
+#: no fact, so they come last.
+_NETWORK_OUTPUTS = {"vae": "vae__error", "gat": "gat__logit"}
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """What a detector read, and how much each value raised its row's risk."""
+
+    inputs: Rows
+    weights: np.ndarray  # [n, len(inputs.columns)]
+    basis: str
+
+
+def attribute(
+    detector: Detector, rows: Rows, profile: Profile, settings: Settings, exact: bool
+) -> Attribution:
+    if hasattr(detector, "meta_inputs"):
+        detector, rows = detector.meta_, detector.meta_inputs(rows)  # type: ignore[attr-defined]
+    if not hasattr(detector, "contributions"):
+        return Attribution(rows, _occlude(detector, rows, profile, settings), "occlusion")
+    shap = detector.contributions(rows, exact)
+    basis = "shap" if exact else "approximate_shap"
+    return Attribution(rows.select(shap.columns), shap.features, basis)
+
+
+def tell_reasons(
+    found: Attribution,
+    transactions: Sequence[Mapping[str, Any]],
+    profile: Profile,
+    settings: Settings,
+) -> Iterator[dict[str, Any]]:
+    """At least one reason for each row. `transactions` are those rows as they are stored."""
+    columns = found.inputs.columns
+    wordings = [wording_of(column, settings) for column in columns]
+    topics = _topics(columns, settings)
+    totals = np.stack([found.weights[:, members].sum(axis=1) for members in topics], axis=1)
+    tellers = np.stack([_teller(found, members) for members in topics], axis=1)
+    is_summary = [kind_of(columns[members[0]]) in _NETWORK_OUTPUTS for members in topics]
+    strongest = np.argsort(-totals, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
+    for row, (transaction, ranked) in enumerate(zip(transactions, strongest, strict=True)):
+        total = totals[row].tolist()
+        facts = [total[topic] for topic in ranked if not is_summary[topic]]
+        weakest = max([0, *facts]) * _WEAKEST_SHARE
+        chosen = [topic for topic in ranked if total[topic] > weakest] or ranked[:1]
+        for place, topic in enumerate(sorted(chosen, key=is_summary.__getitem__), 1):
+            index = tellers[row, topic]
+            feature, value = columns[index], float(found.inputs.features[row, index])
+            usual = profile[feature].usual if feature in profile else None
+            is_quantity = feature in profile and kind_of(feature) != "cat" and np.isfinite(value)
+            yield {
+                "row_id": transaction["row_id"],
+                "place": place,
+                "topic": wordings[index].topic,
+                "weight": total[topic],
+                "feature": feature,
+                "words": wordings[index].sentence(value, usual, transaction),
+                "value": value if is_quantity else None,
+                "basis": found.basis,
+            }
+
+
+def _topics(columns: Sequence[str], settings: Settings) -> list[np.ndarray]:
+    """The columns of each topic."""
+    members: dict[tuple[str, bool], list[int]] = {}
+    for index, column in enumerate(columns):
+        key = wording_of(column, settings).topic, kind_of(column) in _NETWORK_OUTPUTS
+        members.setdefault(key, []).append(index)
+    return [np.array(indexes) for indexes in members.values()]
+
+
+def _teller(found: Attribution, members: np.ndarray) -> np.ndarray:
+    """[n]: the column whose value each row's reason quotes."""
+    columns = found.inputs.columns
+    if output := _NETWORK_OUTPUTS.get(kind_of(columns[members[0]])):
+        return np.full(len(found.inputs), columns.index(output))
+    return members[found.weights[:, members].argmax(axis=1)]
+
+
+def _occlude(detector: Detector, rows: Rows, profile: Profile, settings: Settings) -> np.ndarray:
+    """How far the risk falls when one of a row's oddest topics is given typical values.
+
+    The fall is put on the topic's oddest feature.
+    """
+    spreads = [profile[column] for column in rows.columns]
+    oddness = np.stack([s.oddness(rows.features[:, i]) for i, s in enumerate(spreads)], axis=1)
+    typical = np.array([spread.typical() for spread in spreads], np.float32)
+    topics = _topics(rows.columns, settings)
+    topic_of = np.empty(len(spreads), int)
+    for topic, members in enumerate(topics):
+        topic_of[members] = topic
+
+    risk, every_row = detector.score(rows).risk, np.arange(len(rows))
+    weights = np.zeros(rows.features.shape)
+    for _ in range(min(_OCCLUDED_TOPICS, len(topics))):
+        oddest = oddness.argmax(axis=1)
+        is_occluded = topic_of == topic_of[oddest, None]
+        occluded = replace(rows, features=np.where(is_occluded, typical, rows.features))
+        # Where votes saturate no single topic moves the risk, and oddness breaks the tie.
+        tie_break = 1e-9 * oddness[every_row, oddest]
+        weights[every_row, oddest] = risk - detector.score(occluded).risk + tie_break
+        oddness[is_occluded] = -np.inf
+    return weights

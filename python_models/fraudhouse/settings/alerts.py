@@ -1,0 +1,33 @@
+"""Settings of the queue's rules and of rings."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from fraudhouse.settings.base import Section
+
+
+class Rule(Section):
+    name: str = Field(min_length=1, description="The rule's name in the tables.")
+    when: str = Field(description="A SQL condition over one transaction and its scores.")
+    action: Literal["always", "never"] = Field(
+        "always", description="Whether what meets it alerts. `never` outranks `always`."
+    )
+    trial: bool = Field(
+        False, strict=True, description="Only measure it in `rule_results`; change no queue."
+    )
+
+
+class AlertSettings(Section):
+    rules: list[Rule] = Field([], description="Conditions that always or never alert.")
+    ring_identifier_cards: int = Field(
+        25, ge=2, le=200, description="An identifier with more cards than this ties no ring."
+    )
+
+    @field_validator("rules")
+    @classmethod
+    def _names_each_rule_once(cls, rules: list[Rule]) -> list[Rule]:
+        names = [rule.name for rule in rules]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two rules are named {twice[0]!r}")
+        return rules
