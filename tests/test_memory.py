@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
+import duckdb
 import pytest
 
 from fraudhouse.errors import FraudhouseError
-from fraudhouse.memory import limit_memory
+from fraudhouse.memory import clear_old_spills, limit_memory
 from tests.warehouses import bare_warehouse
 
 
@@ -28,3 +32,23 @@ def test_without_it_the_limit_is_small_and_grows_with_the_history(tmp_path):
 def test_a_limit_that_is_no_size_is_refused(tmp_path, size):
     with pytest.raises(FraudhouseError, match=r"`memory_limit`.*such as 4GB"):
         bare_warehouse(tmp_path, memory_limit=size)
+
+
+def test_a_killed_runs_spills_are_cleared_and_this_runs_are_kept(tmp_path):
+    database = str(tmp_path / "work.duckdb")
+    spill = (
+        "set threads = 1; set memory_limit = '20MB';"
+        " create temp table t as select md5(range::text) as x from range(800000)"
+    )
+    killed = (
+        f"import duckdb, os; c = duckdb.connect({database!r}); c.execute({spill!r}); os._exit(1)"
+    )
+    subprocess.run([sys.executable, "-c", killed], check=False)
+    assert any(tmp_path.glob("work.duckdb.tmp/*.tmp"))
+    with duckdb.connect(database) as connection:
+        clear_old_spills(connection)
+        assert not any(tmp_path.glob("work.duckdb.tmp/*"))
+        connection.execute(spill)
+        own = set(tmp_path.glob("work.duckdb.tmp/*"))
+        clear_old_spills(connection)
+        assert set(tmp_path.glob("work.duckdb.tmp/*")) == own != set()

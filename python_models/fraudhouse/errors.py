@@ -8,4 +8,4 @@ class FraudhouseError(Exception):
 
     # dbt prints whatever a Python model raises with its whole traceback and chain of causes.
     # With these out of its sight, plain `dbt build` shows the message alone.
-    __traceback__ = __cause__ = __context__ = _HIDDEN  # type: ignore[assignment]
+    __traceback__ = __cause__ = __context__ = _HIDDEN

@@ -1,5 +1,7 @@
 """How much memory DuckDB may use before it spills to disk."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from fraudhouse.settings import Settings
@@ -16,6 +18,16 @@ def limit_memory(connection: Any, settings: Settings) -> None:
     connection.execute(
         "set memory_limit = ?", [settings.memory_limit or _fit(connection, settings)]
     )
+
+
+def clear_old_spills(connection: Any) -> None:
+    """DuckDB leaves what a killed process spilled beside the database until it spills again."""
+    (database,) = connection.execute(
+        "select path from duckdb_databases() where database_name = current_database()"
+    ).fetchone()
+    for spill in Path(f"{database}.tmp").glob("duckdb_temp_*"):
+        if not spill.name.startswith(f"duckdb_temp_{os.getpid()}_"):
+            spill.unlink(missing_ok=True)
 
 
 def _fit(connection: Any, settings: Settings) -> str:

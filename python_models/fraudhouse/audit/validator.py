@@ -28,7 +28,7 @@ def validate(rows: pa.Table, expectations: Sequence[Expectation]) -> list[tuple[
 
 
 def _build(expected: Expectation, place: int) -> Any:
-    column = {"column": expected.column} if expected.column else {}
+    column: dict[str, Any] = {"column": expected.column} if expected.column else {}
     kind = get_expectation_impl(expected.name)
     return kind(**column, **expected.arguments, meta={"place": place})
 

@@ -59,7 +59,7 @@ def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
             )
             parquet = _parquet_path(draft, mart)
             parquet.parent.mkdir(parents=True)
-            run(f"copy {table} to {_text(parquet)} (format parquet)")
+            run(f"copy {table} to {_text(parquet)} (format parquet, write_bloom_filter false)")
         # Closing a file checkpoints it too, but hides an error such as a full disk.
         run(f"checkpoint {_DRAFT}")
     finally:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.health.records import LAST_FAILURE, LAST_GOOD_BUILD, read_record, write_record
 from fraudhouse.health.summary import describe_published, describe_run
+from fraudhouse.memory import clear_old_spills
 from fraudhouse.paths import PUBLISHED_FILE, shipped
 from fraudhouse.progress import say
 from fraudhouse.publish.files import published_paths, replace_published
@@ -21,6 +22,7 @@ def publish_run(warehouse: Warehouse) -> pa.Table:
             "The latest run did not pass its checks or did not finish, so it is not published."
             " Run `fraudhouse build`, or `dbt build` without --select."
         )
+    clear_old_spills(warehouse.connection)
     folder = warehouse.folder
     marts = read_marts(shipped("dbt_project"))
     paths = published_paths(folder, marts)
