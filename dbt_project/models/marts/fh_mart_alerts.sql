@@ -34,6 +34,16 @@ ring_cards as (
         min(ring_id) as ring_id
     from {{ ref('fraudhouse', 'fh_ring_uses') }}
     group by card_id
+),
+
+exposed as (
+    select
+        alerts.row_id,
+        max_by(exposures.merchant_id, exposures.defrauded_share) as merchant_id
+    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
+    inner join {{ ref('fraudhouse', 'fh_exposures') }} as exposures
+        on alerts.subject = exposures.card_id and alerts.occurred_at > exposures.first_visit_at
+    group by alerts.row_id
 )
 
 select
@@ -58,6 +68,7 @@ select
     top_reasons.reason as top_reason,
     alerts.rule,
     ring_cards.ring_id,
+    exposed.merchant_id as common_merchant,
     verdicts.verdict,
     scored.is_fraud,
     scored.score_kind,
@@ -72,5 +83,6 @@ inner join {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions on 
 inner join {{ fraudhouse.scored_transactions() }} as scored on alerts.transaction_id = scored.transaction_id
 left join top_reasons on {{ fraudhouse.alert_id('alerts') }} = top_reasons.alert_id
 left join ring_cards on {{ card }} = ring_cards.card_id
+left join exposed on alerts.row_id = exposed.row_id
 left join verdicts on alerts.transaction_id = verdicts.transaction_id
 order by alert_date, queue_rank

@@ -36,6 +36,8 @@ models:
         description: The `always` rule that raised it, or null.
       - name: ring_id
         description: The ring that its card is in now, or null.
+      - name: common_merchant
+        description: The merchant now in `common_merchants` where its card had paid before, or null.
       - name: verdict
         description: >
           The latest verdict from a feed of kind `verdicts`. Either `fraud` or `genuine`, or null.

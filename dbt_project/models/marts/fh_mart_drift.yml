@@ -23,7 +23,7 @@ models:
         description: The rows measured, up to about 1,000 for each file and day.
       - name: psi
         description: >
-          The population stability index, over the deciles of training and a bin for missing values.
+          The population stability index, over bins cut on the training rows.
       - name: is_drifted
         description: Whether the index is over 0.25 by more than a sample of this size explains.
       - name: is_whole_day

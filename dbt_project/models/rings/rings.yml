@@ -11,3 +11,5 @@ models:
     description: One row per identifier that ties the cards of a ring, with the ring's id.
   - name: fh_ring_uses
     description: One row per transaction of a ring and identifier that ties it there.
+  - name: fh_exposures
+    description: One row per common merchant and card that paid there in its fortnight.

@@ -20,13 +20,16 @@ _GROUP = ["day", "load_id", "model_version", "score_kind"]
 
 def count_bins(window: Window, profile: Profile) -> Iterator[pa.Table]:
     sample = _sample(window)
+    if not len(sample):
+        return
     groups = sample.group_by(["part", *_GROUP, "stands_for"]).aggregate([]).sort_by("part")
     part, nodes = sample["part"].to_numpy(), sample["node"].to_numpy()
-    counts = {name: np.zeros((len(groups), len(s.shares)), int) for name, s in profile.items()}
+    counts: dict[str, np.ndarray] = {}
 
     def count(name: str, parts: np.ndarray, values: np.ndarray) -> None:
-        cells = parts * counts[name].shape[1] + profile[name].bins(values)
-        counts[name] += np.bincount(cells, minlength=counts[name].size).reshape(len(groups), -1)
+        width = len(profile[name].shares)
+        cells = np.bincount(parts * width + profile[name].bins(values), None, len(groups) * width)
+        counts[name] = counts.get(name, 0) + cells.reshape(-1, width)
 
     count(SCORE, part, sample["risk"].to_numpy())
     for batch in window.batches(np.arange(len(nodes))):

@@ -10,6 +10,8 @@ from fraudhouse.detectors.rows import Rows, kind_of
 
 SCORE = "score"
 _DECILES = np.arange(1, 10) / 10
+#: How the safest rows are ordered among themselves wanders harmlessly, so they share one bin.
+_SCORE_QUANTILES = np.array([0.5, 0.75, 0.9, 0.95, 0.99])
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Spread:
     usual: list[float] | None
 
     @classmethod
-    def of(cls, values: np.ndarray, is_category: bool = False) -> Self:
+    def of(cls, values: np.ndarray, is_category: bool = False, at: np.ndarray = _DECILES) -> Self:
         present = values[np.isfinite(values)]
         if not len(present):
             cuts, usual = [], None
@@ -33,10 +35,11 @@ class Spread:
             cuts = codes[np.argsort(-counts, kind="stable")[: len(_DECILES)]].tolist()
             cuts, usual = sorted(cuts), cuts[:1] * 3
         else:
-            deciles = np.quantile(present, _DECILES, method="nearest")
+            bounds = np.quantile(present, at, method="nearest")
             # Where many rows share the least value, a fall below it needs a bin of its own.
-            below = [np.nextafter(deciles[0], -np.inf)] if deciles[0] == present.min() else []
-            cuts, usual = np.unique([*below, *deciles]).tolist(), deciles[::4].tolist()
+            below = [np.nextafter(bounds[0], -np.inf)] if bounds[0] == present.min() else []
+            cuts = np.unique([*below, *bounds]).tolist()
+            usual = np.quantile(present, [0.1, 0.5, 0.9], method="nearest").tolist()
         bins = cls(is_category, cuts, [], usual).bins(values)
         # Half a row in each bin keeps an empty one's logarithm finite.
         counted = np.bincount(bins, minlength=len(cuts) + 2) + 0.5
@@ -67,7 +70,7 @@ Profile = dict[str, Spread]
 
 def profile_of(rows: Rows, risk: np.ndarray) -> Profile:
     spreads = {name: Spread.of(rows.column(name), kind_of(name) == "cat") for name in rows.columns}
-    return spreads | {SCORE: Spread.of(risk)}
+    return spreads | {SCORE: Spread.of(risk, at=_SCORE_QUANTILES)}
 
 
 def write_profile(profile: Profile) -> str:

@@ -20,6 +20,8 @@ _OCCLUDED_TOPICS = 6
 #: A network's outputs make one reason, told by this one. They sum up the other features and name
 #: no fact, so they come last.
 _NETWORK_OUTPUTS = {"vae": "vae__error", "gat": "gat__logit"}
+#: Kinds of feature whose stored value means nothing to a reader.
+_ENCODED = ("cat", "near", "gat")
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,17 @@ class Attribution:
     basis: str
 
 
+def last_stage(detector: Any, rows: Rows) -> tuple[Detector, Rows]:
+    """What gives the risk, and all that it reads: for a hybrid, its meta-learner."""
+    if hasattr(detector, "meta_inputs"):
+        return detector.meta_, detector.meta_inputs(rows)
+    return detector, rows
+
+
 def attribute(
     detector: Detector, rows: Rows, profile: Profile, settings: Settings, exact: bool
 ) -> Attribution:
-    if hasattr(detector, "meta_inputs"):
-        detector, rows = detector.meta_, detector.meta_inputs(rows)  # type: ignore[attr-defined]
+    detector, rows = last_stage(detector, rows)
     if not hasattr(detector, "contributions"):
         return Attribution(rows, _occlude(detector, rows, profile, settings), "occlusion")
     shap = detector.contributions(rows, exact)
@@ -54,7 +62,9 @@ def tell_reasons(
     wordings = [wording_of(column, settings) for column in columns]
     topics = _topics(columns, settings)
     totals = np.stack([found.weights[:, members].sum(axis=1) for members in topics], axis=1)
-    tellers = np.stack([_teller(found, members) for members in topics], axis=1)
+    # A topic is told by a feature that both raised the risk and has a value worth telling.
+    merit = found.weights * (_oddness(found.inputs, profile).clip(0, 3) ** 2 + 0.05)
+    tellers = np.stack([_teller(columns, merit, members) for members in topics], axis=1)
     is_summary = [kind_of(columns[members[0]]) in _NETWORK_OUTPUTS for members in topics]
     strongest = np.argsort(-totals, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
     for row, (transaction, ranked) in enumerate(zip(transactions, strongest, strict=True)):
@@ -65,15 +75,14 @@ def tell_reasons(
         for place, topic in enumerate(sorted(chosen, key=is_summary.__getitem__), 1):
             index = tellers[row, topic]
             feature, value = columns[index], float(found.inputs.features[row, index])
-            usual = profile[feature].usual if feature in profile else None
-            is_quantity = feature in profile and kind_of(feature) != "cat" and np.isfinite(value)
+            is_quantity = kind_of(feature) not in _ENCODED and np.isfinite(value)
             yield {
                 "row_id": transaction["row_id"],
                 "place": place,
                 "topic": wordings[index].topic,
                 "weight": total[topic],
                 "feature": feature,
-                "words": wordings[index].sentence(value, usual, transaction),
+                "words": wordings[index].sentence(value, profile[feature].usual, transaction),
                 "value": value if is_quantity else None,
                 "basis": found.basis,
             }
@@ -88,12 +97,16 @@ def _topics(columns: Sequence[str], settings: Settings) -> list[np.ndarray]:
     return [np.array(indexes) for indexes in members.values()]
 
 
-def _teller(found: Attribution, members: np.ndarray) -> np.ndarray:
+def _teller(columns: Sequence[str], merit: np.ndarray, members: np.ndarray) -> np.ndarray:
     """[n]: the column whose value each row's reason quotes."""
-    columns = found.inputs.columns
     if output := _NETWORK_OUTPUTS.get(kind_of(columns[members[0]])):
-        return np.full(len(found.inputs), columns.index(output))
-    return members[found.weights[:, members].argmax(axis=1)]
+        return np.full(len(merit), columns.index(output))
+    return members[merit[:, members].argmax(axis=1)]
+
+
+def _oddness(rows: Rows, profile: Profile) -> np.ndarray:
+    values = zip(rows.columns, rows.features.T, strict=True)
+    return np.stack([profile[name].oddness(column) for name, column in values], axis=1)
 
 
 def _occlude(detector: Detector, rows: Rows, profile: Profile, settings: Settings) -> np.ndarray:
@@ -102,7 +115,7 @@ def _occlude(detector: Detector, rows: Rows, profile: Profile, settings: Setting
     The fall is put on the topic's oddest feature.
     """
     spreads = [profile[column] for column in rows.columns]
-    oddness = np.stack([s.oddness(rows.features[:, i]) for i, s in enumerate(spreads)], axis=1)
+    oddness = _oddness(rows, profile)
     typical = np.array([spread.typical() for spread in spreads], np.float32)
     topics = _topics(rows.columns, settings)
     topic_of = np.empty(len(spreads), int)

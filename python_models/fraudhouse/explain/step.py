@@ -9,7 +9,7 @@ from fraudhouse.explain.drift import count_bins
 from fraudhouse.explain.findings import findings
 from fraudhouse.explain.links import edge_attention, find_links
 from fraudhouse.explain.profile import Profile, profile_of, read_profile, write_profile
-from fraudhouse.explain.reasons import attribute, tell_reasons
+from fraudhouse.explain.reasons import attribute, last_stage, tell_reasons
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.plan import DAY
 from fraudhouse.learning.score import Scorer
@@ -54,7 +54,7 @@ def _new_profiles(window: Window) -> dict[int, str]:
             f" order by abs(row_hash % 1000003), node limit {PROFILE_ROWS}"
         )["node"]
         detector = Model.from_bytes(trained["model"]).detector
-        rows = window.rows(np.sort(nodes), detector.needs_graph)
+        detector, rows = last_stage(detector, window.rows(np.sort(nodes), detector.needs_graph))
         profile = profile_of(rows, detector.score(rows).risk)
         profiles[trained["model_version"]] = write_profile(profile)
     return profiles

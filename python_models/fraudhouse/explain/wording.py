@@ -13,6 +13,7 @@ from fraudhouse.settings.sources import slug
 
 _SPANS = {"1h": "the last hour", "1d": "the last day"}
 _PREPOSITIONS = {"card": "on", "merchant": "at", "terminal": "at", "device": "from"}
+_ORDINALS = {"1": "previous", "2": "second-last", "3": "third-last", "4": "fourth-last"}
 _LONGEST_TEXT = 60
 
 
@@ -28,6 +29,7 @@ def duration(seconds: float) -> str:
 
 
 def _change(squashed: float) -> str:
+    """The difference of two amounts' inverse hyperbolic sines: about the log of their ratio."""
     if abs(squashed) < 0.2:
         return "about the same amount"
     return f"{'much ' * (abs(squashed) > 1)}{'less' if squashed > 0 else 'more'} than this one"
@@ -40,6 +42,7 @@ QUANTITIES: dict[str, Callable[[float], str]] = {
     "money": "{:,.2f}".format,
     "share": lambda share: f"{number(100 * share)}%",
     "duration": duration,
+    "gap": lambda gap: duration(math.exp(3 * gap + 9)),
 }
 UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "plain": number,
@@ -48,8 +51,7 @@ UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "weekday": lambda day: calendar.day_name[int(day)],
     "order": lambda seconds: f"{duration(abs(seconds))} {'after' if seconds > 0 else 'before'}",
     "logit": lambda logit: f"{(1 + math.tanh(logit / 2)) / 2:.2f}",
-    # These four undo the encoding of an edge in `GraphTensors.edges`.
-    "gap": lambda gap: duration(math.exp(3 * gap + 9)),
+    # These three, and `gap`, undo the encoding of an edge in `GraphTensors.edges`.
     "change": _change,
     "label": lambda y: f"was known as {'fraud' if y > 0 else 'genuine'}" if y else "had no label",
     "sameness": lambda same: "the same" if same else "another",
@@ -119,7 +121,7 @@ def wording_of(feature: str, settings: Settings) -> Wording:
     slots = {
         "subject": subject.replace("_", " "),
         "span": _SPANS.get(span, f"the last {days} days"),
-        "other": "The previous payment" if span == "1" else f"The payment {span} back",
+        "other": f"The {_ORDINALS.get(span, f'{span}th-last')} payment",
     }
     if subject == "category" and column in names:
         slots |= {"column": names[column], "here": f"with this {names[column]}"}
