@@ -300,6 +300,7 @@ def test_a_second_file_is_joined_on_the_id(tmp_path):
         ("a.csv", b"x" * 2**21, "limit of 1 MiB"),
         ("a.csv", b"id,time,amount\n" + lines(999).encode() + b"x" * 2**22, "limit of 1 MiB"),
         ("a.csv.gz", gzip.compress(bytes(2**20)) * 80, "200 times its size"),
+        ("a.csv", b"id,time,amount\n" + b"1,2,3,\n" * 10**6, "row 100,001 has 4 fields"),
         ("a.jsonl", b"[1]\n", "no line of it is a JSON object"),
         ("a.pdf", b"x", "Set `format`"),
     ],

@@ -4,7 +4,7 @@
 select
     transaction_id,
     is_fraud,
-    {{ fraudhouse.timestamp_of('known_second') if fraudhouse.settings().time else 'cast(null as timestamp)' }} as known_at,
+    {{ fraudhouse.timestamp_of('known_second' if fraudhouse.settings().time else 'null') }} as known_at,
     source,
     precedence,
     load_id

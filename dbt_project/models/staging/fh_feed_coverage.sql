@@ -28,7 +28,8 @@ starts as (
 spans as (
     select
         reports.known_second,
-        cast(floor(greatest(starts.start_second, reports.previous_second - {{ delay }} + 1) / 3600) as bigint) as first_hour,
+        greatest(starts.start_second, reports.previous_second - {{ delay }} + 1) as from_second,
+        cast(floor(from_second / 3600) as bigint) as first_hour,
         cast(floor((reports.reported_second - {{ delay }} + 1) / 3600) as bigint) - first_hour as hour_count
     from reports
     inner join starts on reports.source = starts.source

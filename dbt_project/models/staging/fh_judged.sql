@@ -1,6 +1,12 @@
 -- One row per line that this run read, with what becomes of it: new, repeated, or rejected as
 -- broken, future, far or conflict. `stored_row_id` is the row that it is, or repeats.
-{%- set compared = {'row_id': 'bigint', 'row_hash': 'bigint', 'roles_hash': 'bigint', 'occurred_second': 'bigint', 'amount': 'decimal(18, 4)'} %}
+{%- set compared = {
+    'row_id': 'bigint',
+    'row_hash': 'bigint',
+    'roles_hash': 'bigint',
+    'occurred_second': 'bigint',
+    'amount': 'decimal(18, 4)',
+} %}
 
 with checked as (
     select

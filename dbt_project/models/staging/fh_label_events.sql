@@ -3,6 +3,7 @@
 {{ fraudhouse.history() }}
 
 {%- set judged = ref('fraudhouse', 'fh_judged') %}
+{%- set columns = {'row_id': 'bigint', 'transaction_row_id': 'bigint', 'is_fraud': 'boolean', 'revision': 'integer'} %}
 
 with labelled as (
     select *
@@ -21,7 +22,7 @@ earlier as (
         transaction_row_id,
         is_fraud,
         revision
-    from {{ fraudhouse.stored('fh_label_events', {'row_id': 'bigint', 'transaction_row_id': 'bigint', 'is_fraud': 'boolean', 'revision': 'integer'}) }} as events
+    from {{ fraudhouse.stored('fh_label_events', columns) }} as events
     where
         transaction_row_id in (select sent_again.stored_row_id from sent_again)
         and {{ fraudhouse.not_withdrawn('events.row_id', 'label') }}

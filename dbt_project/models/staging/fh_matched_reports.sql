@@ -3,7 +3,8 @@
 -- on either side takes effect.
 {%- set all_reports = ref('fraudhouse', 'fh_label_reports') %}
 {%- set transactions = ref('fraudhouse', 'fh_active_transactions') %}
-{%- set keys = run_query('select distinct key_columns from ' ~ all_reports ~ ' order by 1').columns[0].values() if fraudhouse.stored_relation('fh_label_reports') else [] %}
+{%- set keys_used = 'select distinct key_columns from ' ~ all_reports ~ ' order by 1' %}
+{%- set keys = run_query(keys_used).columns[0].values() if fraudhouse.stored_relation('fh_label_reports') else [] %}
 
 with reports as (
     select *

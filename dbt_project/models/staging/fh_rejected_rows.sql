@@ -2,6 +2,8 @@
 -- listed again.
 {{ fraudhouse.history() }}
 
+{%- set columns = {'path': 'string', 'line': 'bigint', 'transaction_id': 'string', 'reason': 'string'} %}
+
 with rejected as (
     select
         judged.load_id,
@@ -23,7 +25,7 @@ select *
 from rejected
 where not exists (
     select 1
-    from {{ fraudhouse.stored('fh_rejected_rows', {'path': 'string', 'line': 'bigint', 'transaction_id': 'string', 'reason': 'string'}) }} as earlier
+    from {{ fraudhouse.stored('fh_rejected_rows', columns) }} as earlier
     where
         earlier.path = rejected.path
         and earlier.reason = rejected.reason

@@ -1,6 +1,8 @@
 -- One row per stored row, and per stored label, that no active load holds any more.
 {%- set withdrawals = ref('fraudhouse', 'fh_withdrawals') %}
 {%- set row_columns = {'row_id': 'bigint', 'load_id': 'integer'} %}
+{%- set label_columns = dict(row_columns, transaction_row_id='bigint', is_fraud='boolean') %}
+{%- set repeat_columns = {'load_id': 'integer', 'first_row_id': 'bigint', 'row_count': 'bigint', 'is_fraud': 'boolean'} %}
 
 {% if fraudhouse.stored_relation('fh_withdrawals') and run_query('select count(*) from ' ~ withdrawals)[0][0] -%}
 with loads as (
@@ -22,7 +24,7 @@ withdrawn_labels as (
         row_id,
         transaction_row_id,
         is_fraud
-    from {{ fraudhouse.stored('fh_label_events', dict(row_columns, transaction_row_id='bigint', is_fraud='boolean')) }} as events
+    from {{ fraudhouse.stored('fh_label_events', label_columns) }} as events
     where load_id in (select loads.load_id from loads)
 ),
 
@@ -30,7 +32,7 @@ still_held as (
     select
         is_fraud,
         first_row_id - 1 + {{ fraudhouse.each_up_to('row_count') }} as row_id
-    from {{ fraudhouse.stored('fh_repeats', {'load_id': 'integer', 'first_row_id': 'bigint', 'row_count': 'bigint', 'is_fraud': 'boolean'}) }} as repeats
+    from {{ fraudhouse.stored('fh_repeats', repeat_columns) }} as repeats
     where
         load_id not in (select loads.load_id from loads)
         and {{ fraudhouse.load_of('first_row_id') }} in (

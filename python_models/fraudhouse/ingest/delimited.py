@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from fraudhouse.ingest.files import DamagedFile, inner_ending, is_packed, open_b
 from fraudhouse.settings.sources import Files
 
 OPEN_QUOTE = "a quote is not closed, so several lines ran together"
+_MOST_SKIPPED = 100_000
 LINE_BREAK = r"\r\n|\r|\n"
 
 
@@ -51,7 +53,10 @@ def read_delimited(path: Path, files: Files, columns: Columns) -> Iterator[pa.Ta
     delimiter = delimiter_of(path, files)
     lines = _Lines(len(header), delimiter, header_number)
     names = [str(position) for position in range(len(header))]
-    with open_bytes(path, files) if is_packed(path) else pa.OSFile(str(path)) as stream:
+    with (
+        open_bytes(path, files) if is_packed(path) else pa.OSFile(str(path)) as stream,
+        lines.giving_up(),
+    ):
         batches = pyarrow.csv.open_csv(
             stream,
             # Only a single thread numbers the rows that it skips.
@@ -94,7 +99,21 @@ class _Lines:
 
     def skip(self, row: pyarrow.csv.InvalidRow) -> str:
         self.skipped[row.number] = row
-        return "skip"
+        return "skip" if len(self.skipped) < _MOST_SKIPPED else "error"
+
+    @contextmanager
+    def giving_up(self) -> Iterator[None]:
+        """The parser hands over nothing until a row fits, so a hopeless file is stopped early."""
+        try:
+            yield
+        except pa.ArrowInvalid:
+            if len(self.skipped) < _MOST_SKIPPED:
+                raise
+            last = self.skipped[max(self.skipped)]
+            raise FraudhouseError(
+                f"most rows are broken: row {last.number:,} has {last.actual_columns} fields, and"
+                f" the header has {self.width}. Check `delimiter` and `skip_rows`."
+            ) from None
 
     def take_broken(self) -> dict[int, str]:
         broken, self.broken = self.broken, {}
