@@ -34,7 +34,7 @@ format: $(INSTALLED) ## Mend what ruff can mend
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-docs: $(INSTALLED) ## Write docs/settings.md and docs/cli.md from the code
+docs: $(INSTALLED) ## Write the reference pages in docs/ from the code
 	$(BIN)/python -m scripts.reference
 
 constraints: $(INSTALLED) ## Pin the versions that are in .venv

@@ -1,4 +1,4 @@
-"""Writes docs/settings.md and docs/cli.md from the code: `python -m scripts.reference`."""
+"""Writes the reference pages in docs/ from the code: `python -m scripts.reference`."""
 
 import json
 import textwrap
@@ -11,7 +11,9 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from fraudhouse.cli import main
+from fraudhouse.paths import shipped
 from fraudhouse.project.settings_text import section_of
+from fraudhouse.publish.marts import read_marts
 from fraudhouse.settings import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -31,6 +33,10 @@ vars:
     threshold:
       aim: budget
 ```"""
+_TABLES_INTRODUCTION = """\
+They are in `warehouse/fraud.duckdb`, with Parquet copies in `warehouse/parquet/<table>/`. Times are
+UTC. `scored_transactions` and `alerts` also have an `<entity>_id` for each entity and your `keep`
+columns, and have `card_id` and `card_last4` only with an entity named `card`."""
 
 
 def settings_page() -> str:
@@ -93,7 +99,26 @@ def _help(context: click.Context) -> str:
     return f"```text\n{textwrap.dedent(context.get_help())}\n```"
 
 
-PAGES = {"settings.md": settings_page, "cli.md": cli_page}
+def tables_page() -> str:
+    parts = ["# Published tables", _GENERATED, _TABLES_INTRODUCTION]
+    for mart in read_marts(shipped("dbt_project")):
+        rows = [f"| `{name}` | {_cell(text)} |" for name, text in mart.column_comments.items()]
+        table = "\n".join(["| Column | Meaning |", "| --- | --- |", *rows])
+        parts += [f"## `{mart.name}`", textwrap.fill(mart.comment, 100), table]
+    queries = [
+        f"| `{path.stem}` | {_cell(path.read_text().splitlines()[0].removeprefix('-- '))} |"
+        for path in sorted(shipped("sql").glob("*.sql"))
+    ]
+    parts += ["## Ready-made queries", "`fraudhouse sql NAME` runs one."]
+    parts.append("\n".join(["| Name | Answers |", "| --- | --- |", *queries]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", r"\|")
+
+
+PAGES = {"settings.md": settings_page, "cli.md": cli_page, "tables.md": tables_page}
 
 if __name__ == "__main__":
     for file_name, page in PAGES.items():

@@ -41,6 +41,18 @@ from range(1, 4);
 
 create table label_events as
 select unnest([timestamp '2024-03-19', timestamp '2024-03-27']) as known_at;
+
+create table drift as
+select day::date as day, description, feature_kind, psi::double as psi, psi > 0.3 as is_drifted,
+    'live' as score_kind, 2 as model_version, day < '2024-03-20' as is_whole_day
+from (values
+    ('2024-03-19', 'The amount', 'own', 0.9),
+    ('2024-03-19', 'The time of day', 'own', 0.1),
+    -- None of these warn: a history feature, an earlier day, a day that has only begun.
+    ('2024-03-19', 'Payments on this card', 'history', 2),
+    ('2024-03-18', 'The score', 'score', 2),
+    ('2024-03-20', 'The time of day', 'own', 2)
+) as given(day, description, feature_kind, psi);
 """
 
 
@@ -130,3 +142,9 @@ def test_an_old_build_is_a_problem_when_an_age_is_given(folder):
 def test_nothing_published_needs_a_person(folder, missing):
     (folder / missing).unlink()
     assert "`fraudhouse build`" in problems(folder)
+
+
+def test_drift_of_the_latest_whole_day_is_a_warning_and_no_failure(folder):
+    result = status(folder)
+    assert "WARNING: unlike training on 2024-03-19: The amount (PSI 0.90). See" in result.stdout
+    assert result.exit_code == 0

@@ -10,7 +10,8 @@ models:
         description: The transaction that raised the alert.
       - name: reason_rank
         description: >
-          From 1. A rule comes first, then facts by contribution, then the networks' overall views.
+          From 1. A rule comes first, then unusual facts, other facts and the networks' overall
+          views, each by contribution.
       - name: reason
         description: >
           The reason in words. "Usually" spans the middle 80% of the model's latest training rows.

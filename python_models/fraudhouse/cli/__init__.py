@@ -7,6 +7,7 @@ import click
 from fraudhouse.cli.build import build
 from fraudhouse.cli.demo import demo
 from fraudhouse.cli.evaluate import evaluate
+from fraudhouse.cli.explain import explain
 from fraudhouse.cli.init import init
 from fraudhouse.cli.output import harmless
 from fraudhouse.cli.sql import sql
@@ -40,6 +41,7 @@ def main() -> None:
 main.add_command(build)
 main.add_command(demo)
 main.add_command(evaluate)
+main.add_command(explain)
 main.add_command(init)
 main.add_command(sql)
 main.add_command(status)

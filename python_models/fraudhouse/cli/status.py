@@ -51,6 +51,7 @@ def _lines(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
             )
         yield "Champion", _champion(state["champion"])
         yield "Live performance", _live(state["live_performance"])
+        yield "Drift", _drift(state.get("drift"))
     if state["is_building"]:
         yield "Now", "A build is running."
     for problem in state["problems"]:
@@ -69,6 +70,19 @@ def _champion(champion: dict[str, Any] | None) -> str:
     name = f"version {champion['model_version']}, {champion['method']}"
     through = champion["trained_through"]
     return f"{name}, trained through {_time(through)}" if through else name
+
+
+def _drift(drift: dict[str, Any] | None) -> str:
+    if not drift:
+        return "not known until the champion has scored a whole live day"
+    if not (drifted := drift["drifted"]):
+        return f"none in the score or the input columns on {drift['day']}"
+    names = ", ".join("{feature} (PSI {psi:.2f})".format(**each) for each in drifted[:3])
+    more = f" and {len(drifted) - 3} more" if len(drifted) > 3 else ""
+    return (
+        f"WARNING: unlike training on {drift['day']}: {names}{more}."
+        " See `fraudhouse sql drifted_features`."
+    )
 
 
 def _live(live: dict[str, Any] | None) -> str:

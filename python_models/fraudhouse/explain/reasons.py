@@ -8,7 +8,7 @@ import numpy as np
 
 from fraudhouse.detectors.base import Detector
 from fraudhouse.detectors.rows import Rows, kind_of
-from fraudhouse.explain.profile import Profile
+from fraudhouse.explain.profile import UNUSUAL, Profile
 from fraudhouse.explain.wording import wording_of
 from fraudhouse.settings import Settings
 
@@ -62,17 +62,19 @@ def tell_reasons(
     wordings = [wording_of(column, settings) for column in columns]
     topics = _topics(columns, settings)
     totals = np.stack([found.weights[:, members].sum(axis=1) for members in topics], axis=1)
+    oddness = _oddness(found.inputs, profile)
     # A topic is told by a feature that both raised the risk and has a value worth telling.
-    merit = found.weights * (_oddness(found.inputs, profile).clip(0, 3) ** 2 + 0.05)
+    clarity = np.array([0.25 if kind_of(column) in _ENCODED else 1 for column in columns])
+    merit = found.weights * clarity * (oddness.clip(0, 3) ** 2 + 0.05)
     tellers = np.stack([_teller(columns, merit, members) for members in topics], axis=1)
-    is_summary = [kind_of(columns[members[0]]) in _NETWORK_OUTPUTS for members in topics]
-    strongest = np.argsort(-totals, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
-    for row, (transaction, ranked) in enumerate(zip(transactions, strongest, strict=True)):
-        total = totals[row].tolist()
-        facts = [total[topic] for topic in ranked if not is_summary[topic]]
-        weakest = max([0, *facts]) * _WEAKEST_SHARE
-        chosen = [topic for topic in ranked if total[topic] > weakest] or ranked[:1]
-        for place, topic in enumerate(sorted(chosen, key=is_summary.__getitem__), 1):
+    is_summary = np.array([kind_of(columns[members[0]]) in _NETWORK_OUTPUTS for members in topics])
+    is_usual = np.take_along_axis(oddness, tellers, axis=1) <= UNUSUAL
+    is_weak = totals <= _WEAKEST_SHARE * (totals * ~is_summary).max(1, keepdims=True, initial=0)
+    tier = np.select([is_weak, is_summary, is_usual], [3, 2, 1], 0)
+    ranked = np.lexsort((-totals, tier))[:, :MOST_REASONS]
+    counts = (~is_weak).sum(axis=1).clip(min=1)
+    for row, transaction in enumerate(transactions):
+        for place, topic in enumerate(ranked[row, : counts[row]].tolist(), 1):
             index = tellers[row, topic]
             feature, value = columns[index], float(found.inputs.features[row, index])
             is_quantity = kind_of(feature) not in _ENCODED and np.isfinite(value)
@@ -80,7 +82,7 @@ def tell_reasons(
                 "row_id": transaction["row_id"],
                 "place": place,
                 "topic": wordings[index].topic,
-                "weight": total[topic],
+                "weight": totals[row, topic],
                 "feature": feature,
                 "words": wordings[index].sentence(value, profile[feature].usual, transaction),
                 "value": value if is_quantity else None,

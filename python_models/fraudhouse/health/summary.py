@@ -44,7 +44,26 @@ def describe_published(path: Path, label_delay_days: float) -> dict[str, Any]:
             " from model_versions where is_champion",
         )
         live = _live_performance(published, label_delay_days)
-    return data | {"champion": champion or None, "live_performance": live}
+        drift = _latest_drift(published)
+    return data | {"champion": champion or None, "live_performance": live, "drift": drift}
+
+
+def _latest_drift(published: Any) -> dict[str, Any] | None:
+    """The champion's latest whole live day. History features move with a history's length."""
+    rows = published.sql(
+        """
+        select day, description, psi, is_drifted and feature_kind <> 'history' as warns
+        from drift
+        where
+            score_kind = 'live'
+            and is_whole_day
+            and model_version = (select model_version from model_versions where is_champion)
+        qualify day = max(day) over ()
+        order by psi desc
+        """
+    ).fetchall()
+    drifted = [{"feature": words, "psi": psi} for _, words, psi, warns in rows if warns]
+    return {"day": rows[0][0], "drifted": drifted} if rows else None
 
 
 def _live_performance(published: Any, label_delay_days: float) -> dict[str, Any] | None:

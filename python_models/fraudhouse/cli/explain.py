@@ -1,0 +1,30 @@
+"""`fraudhouse explain`."""
+
+from pathlib import Path
+
+import click
+
+from fraudhouse.cli.options import project_dir_option
+from fraudhouse.cli.output import harmless, print_rows
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("given_id", metavar="ID")
+@project_dir_option
+def explain(given_id: str, project_dir: Path) -> None:
+    """Show a transaction's score, reasons and links, and its card's recent history.
+
+    ID is a transaction's id or an alert's.
+    """
+    from fraudhouse.publish.dossier import read_dossier
+    from fraudhouse.publish.reader import open_published
+
+    with open_published(project_dir) as published:
+        dossier = read_dossier(published, given_id)
+    print_rows(["field", "value"], dossier.facts.items())
+    if dossier.note:
+        click.echo(f"\n{harmless(dossier.note)}")
+    for title, (columns, rows) in dossier.tables.items():
+        if rows:
+            click.echo(f"\n{title}\n")
+            print_rows(columns, rows)

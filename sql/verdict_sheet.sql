@@ -1,0 +1,12 @@
+-- Which alerts of the latest 2 days await a verdict? Export as CSV, fill in, and feed it back.
+select
+    alert_id,
+    cast(null as varchar) as verdict,
+    occurred_at,
+    amount,
+    top_reason
+from alerts
+where
+    alerts.verdict is null
+    and coalesce(alert_date > (select max(days.day) - 2 from daily_performance as days), true)
+order by alert_date desc, queue_rank asc;

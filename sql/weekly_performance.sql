@@ -1,0 +1,15 @@
+-- How did the queue do each week? Mature days only; backfill is shown apart from live.
+select
+    cast(date_trunc('week', day) as date) as week,
+    score_kind,
+    currency,
+    sum(alerts) as alerts,
+    sum(frauds) as frauds,
+    sum(true_alerts) / nullif(sum(labelled_alerts), 0) as precision,
+    sum(frauds_caught) / nullif(sum(frauds), 0) as recall,
+    sum(money_caught) as money_caught,
+    sum(money_missed) as money_missed
+from daily_performance
+where is_mature
+group by all
+order by week desc, score_kind asc, currency asc;
