@@ -41,7 +41,8 @@ def compare(project: Path, simulation: Simulation) -> tuple[Counter, pd.DataFram
         from scored_transactions;
 
         create table recent as
-        select card_id, device_id, truth.* from scored_transactions join truth using (transaction_id)
+        select card_id, device_id, truth.*
+        from scored_transactions join truth using (transaction_id)
         where occurred_at >= (from since);
 
         create table planted as
@@ -70,7 +71,7 @@ def compare(project: Path, simulation: Simulation) -> tuple[Counter, pd.DataFram
         "ring cards planted": "select distinct card_id from planted",
         "ring cards found": "select card_id from planted intersect select card_id from found",
         "merchants found": "from common_merchants",
-        "merchants right": "from common_merchants where merchant_id in (select merchant from breaches)",
+        "merchants right": "from common_merchants semi join breaches on merchant = merchant_id",
         "merchants planted": "from breaches where breached_from >= (from since)",
         "merchants recalled": """
             from breaches join common_merchants on merchant = merchant_id

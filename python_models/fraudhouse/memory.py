@@ -22,9 +22,9 @@ def limit_memory(connection: Any, settings: Settings) -> None:
 
 def clear_old_spills(connection: Any) -> None:
     """DuckDB leaves what a killed process spilled beside the database until it spills again."""
-    (database,) = connection.execute(
+    [(database,)] = connection.execute(
         "select path from duckdb_databases() where database_name = current_database()"
-    ).fetchone()
+    ).fetchall()
     for spill in Path(f"{database}.tmp").glob("duckdb_temp_*"):
         if not spill.name.startswith(f"duckdb_temp_{os.getpid()}_"):
             spill.unlink(missing_ok=True)

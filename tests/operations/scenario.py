@@ -12,7 +12,7 @@ from tests.projects import Project
 FIRST_ROWS = 3700
 NEXT_ROWS = 300
 # When a build ran, and how many ran before it, is all that may differ between two.
-_OF_THE_MOMENT = ("run_id", "scored_at", "trained_at", "loaded_at", "alerted_at")
+_OF_THE_MOMENT = ("run_id", "scored_at", "trained_at", "loaded_at", "raised_at")
 
 
 class CopyableProject(Project):

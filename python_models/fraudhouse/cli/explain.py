@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from fraudhouse.cli.options import project_dir_option
-from fraudhouse.cli.output import harmless, print_rows
+from fraudhouse.cli.output import harmless, print_rows, table_cell
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -21,7 +21,7 @@ def explain(given_id: str, project_dir: Path) -> None:
 
     with open_published(project_dir) as published:
         dossier = read_dossier(published, given_id)
-    print_rows(["field", "value"], dossier.facts.items())
+    print_rows(["field", "value"], [(name, table_cell(v)) for name, v in dossier.facts.items()])
     if dossier.note:
         click.echo(f"\n{harmless(dossier.note)}")
     for title, (columns, rows) in dossier.tables.items():

@@ -40,18 +40,18 @@ def _print_table(columns: Sequence[str], rows: Rows) -> None:
     rows = iter(rows)
     first = list(islice(rows, _ROWS_THAT_SET_WIDTHS))
     by_column = list(zip(columns, *first, strict=True))
-    widths = [max(cell_len(_table_cell(value)) for value in values) for values in by_column]
+    widths = [max(cell_len(table_cell(value)) for value in values) for values in by_column]
     numeric = [any(type(value) in (int, float, Decimal) for value in v) for v in by_column]
     for row in chain([columns, ["-" * width for width in widths]], first, rows):
         cells = []
         for value, width, to_the_right in zip(row, widths, numeric, strict=True):
-            text = _table_cell(value)
+            text = table_cell(value)
             padding = " " * (width - cell_len(text))
             cells.append(padding + text if to_the_right else text + padding)
         print("  ".join(cells).rstrip())
 
 
-def _table_cell(value: Any) -> str:
+def table_cell(value: Any) -> str:
     match value:
         case None:
             return ""

@@ -41,7 +41,8 @@ def find_links(warehouse: Warehouse, candidates: pa.Table, attention: pa.Table) 
                 candidates.occurred_second,
                 edges.source_node,
                 -- Of several relations between two rows, a shared entity says most.
-                min_by(edges.relation, (edges.relation in ('time', 'pca'), edges.relation)) as topic,
+                min_by(edges.relation, (edges.relation in ('time', 'pca'), edges.relation))
+                    as topic,
                 sum(attention.attention) as weight,
                 min(edges.step) as step
             from candidates

@@ -61,7 +61,8 @@ def read_dossier(published: DuckDBPyConnection, given_id: str) -> Dossier:
             from scored_transactions
             where card_id = $1 and coalesce(occurred_at <= $3::timestamp + interval 1 day, true)
             qualify row_number() over (
-                order by transaction_id <> $2, abs(epoch(occurred_at - $3::timestamp)), transaction_id
+                order by transaction_id <> $2, abs(epoch(occurred_at - $3::timestamp)),
+                    transaction_id
             ) <= {_HISTORY_ROWS}
             order by occurred_at, transaction_id
             """,
