@@ -44,7 +44,7 @@ def check_rules(settings: "Settings") -> None:
 
 def _example(kind: pa.DataType) -> pa.Array:
     return (
-        pa.array(["text"])
+        pa.array(["1"])
         if kind == pa.string()
         else pa.array([True if kind == pa.bool_() else 1], kind)
     )

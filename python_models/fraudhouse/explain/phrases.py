@@ -156,6 +156,15 @@ PHRASES = {
     ("near", "same_category"): Phrase(
         _ACTIVITY, "The likeness", "sameness", "{other} {here} had {value} {column}", _NO_NEIGHBOUR
     ),
+    ("near", "amount"): Phrase(
+        _SPENDING, "The amount", "squashed", "{other} {here} was for {value}", _NO_NEIGHBOUR
+    ),
+    ("near", "hour"): Phrase(
+        "time", "The hour", "cosine", "{other} {here} was made {value}", _NO_NEIGHBOUR
+    ),
+    ("near", "category"): Phrase(
+        _ACTIVITY, "The category", "plain", "{other} {here} had a risky {column}", _NO_NEIGHBOUR
+    ),
     ("vae", ""): Phrase(
         "anomaly",
         "The anomaly score",

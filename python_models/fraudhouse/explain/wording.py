@@ -46,6 +46,8 @@ QUANTITIES: dict[str, Callable[[float], str]] = {
 }
 UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "plain": number,
+    "squashed": lambda squashed: f"{math.sinh(squashed):,.2f}",
+    "cosine": lambda cosine: f"{math.acos(cosine) * 12 / math.pi:.1f} hours from midnight UTC",
     "cents": lambda cents: f"{cents:.2f}"[1:],
     "hour": lambda hour: "{:02}:{:02}".format(*divmod(int(hour * 60 + 0.005), 60)),
     "weekday": lambda day: calendar.day_name[int(day)],
@@ -90,7 +92,10 @@ class Wording:
             return phrase.sentence.format(**slots)
         write = UNITS[phrase.unit]
         currency = row["currency"] if phrase.unit == "money" else None
-        slots |= {"value": f"{write(value)} {currency or ''}".strip(), "s": "s" * (value != 1)}
+        slots |= {
+            "value": f"{write(value)} {currency or ''}".strip(),
+            "s": "" if value == 1 else "s",
+        }
         sentence = phrase.sentence.format(**slots)
         # The usual amounts of a project with several currencies are a mixture of them.
         if not usual or currency or phrase.unit not in QUANTITIES:
@@ -101,7 +106,7 @@ class Wording:
 
 
 def wording_of(feature: str, settings: Settings) -> Wording:
-    kind, _, rest = feature.partition("__")
+    kind, _, rest = feature.replace("cat__near__", "near__card__").partition("__")
     names = {slug(column): column for column in (*settings.numeric, *settings.categorical)}
     if feature == "cat__row__currency":
         return Wording(PHRASES["cat", ""], {"column": "currency"}, "currency")

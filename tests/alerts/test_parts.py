@@ -1,0 +1,151 @@
+"""Words, reasons, bins, rings and rules, without dbt."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fraudhouse.detectors import detector_class
+from fraudhouse.detectors.rows import Rows
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.explain.profile import Spread, profile_of, read_profile, write_profile
+from fraudhouse.explain.reasons import attribute, tell_reasons
+from fraudhouse.explain.wording import wording_of
+from fraudhouse.graph.rings import rings_of
+from fraudhouse.settings import parse_settings
+from fraudhouse.settings.sources import slug
+
+ROLES = {
+    "entities": {"card": ["c"], "merchant": ["m"], "ip_address": ["i"]},
+    "numeric": ["Miles {0}"],
+    "categorical": ["Shop type"],
+    "effort": 0.2,
+}
+SETTINGS = parse_settings(ROLES)
+MILES, SHOP = f"num__{slug('Miles {0}')}", slug("Shop type")
+ROW = {"card_id": "a", "merchant_id": None, "ip_address_id": "b", "currency": None, "row_id": 0}
+ROW[f"cat_{SHOP}"] = "{toys}"
+
+
+@pytest.mark.parametrize(
+    ("feature", "value", "usual", "words"),
+    [
+        (
+            "seen__card__count_1h",
+            7,
+            [0, 0, 1],
+            "7 earlier payments on this card in the last hour; usually 0 or 1",
+        ),
+        (
+            "known__ip_address__frauds_habit",
+            1,
+            [0, 0, 0],
+            "1 fraud reported with this ip address in the last 60 days; usually 0",
+        ),
+        (
+            "seen__card__since_last",
+            np.nan,
+            None,
+            "The first payment on this card in the last 60 days",
+        ),
+        ("seen__merchant__count_7d", np.nan, None, "No merchant is given"),
+        (MILES, 1234.5, [1, 2, 30], "Miles {0} is 1,234; usually 1 to 30"),
+        (f"cat__{SHOP}", 5, [5, 5, 5], 'Shop type is "{toys}"'),
+        ("row__hour", 3.5, [8, 12, 20], "Made at 03:30 UTC"),
+        (
+            "near__card__gap_2",
+            (np.log(300) - 9) / 3,
+            None,
+            "The second-last payment on this card was 5 minutes earlier",
+        ),
+    ],
+)
+def test_a_value_is_told_with_its_figures(feature, value, usual, words):
+    assert wording_of(feature, SETTINGS).sentence(value, usual, ROW) == words
+
+
+def test_an_amount_with_a_currency_is_not_set_beside_a_mixture_of_them():
+    told = wording_of("row__amount", SETTINGS).sentence(9000, [1, 2, 3], ROW | {"currency": "JPY"})
+    assert told == "The amount is 9,000.00 JPY"
+
+
+@pytest.mark.parametrize(
+    ("method", "exact", "basis"),
+    [
+        ("xgboost", True, "shap"),
+        ("xgboost", False, "approximate_shap"),
+        ("catboost", True, "shap"),
+        ("catboost", False, "approximate_shap"),
+        ("logistic_regression", True, "occlusion"),
+    ],
+)
+def test_the_top_reason_is_the_planted_cause(method, exact, basis):
+    columns = ("seen__card__count_1h", MILES, "row__amount", "row__hour")
+    features = np.random.default_rng(0).uniform(0, 3, (3000, 4)).astype(np.float32)
+    cause = np.arange(3000) % 30
+    features[cause == 0, 0] += 10
+    features[cause == 1, 1] += 10
+    label = (cause < 2).astype(np.int8)
+    rows = Rows(columns, features, np.arange(3000.0), None, label, np.ones(3000, np.float32))
+    detector = detector_class(method)(SETTINGS).fit(*rows.split(0.2))
+    profile = read_profile(write_profile(profile_of(rows, detector.score(rows).risk)))
+
+    found = attribute(detector, rows.take(cause < 2), profile, SETTINGS, exact)
+    reasons = pd.DataFrame(tell_reasons(found, [ROW] * 200, profile, SETTINGS))
+    assert reasons[reasons.place == 1].feature.tolist() == list(columns[:2]) * 100
+    assert set(reasons.basis) == {basis}
+
+
+@pytest.mark.parametrize("is_category", [False, True])
+def test_a_constant_that_falls_rises_or_goes_missing_leaves_its_bin(is_category):
+    spread = Spread.of(np.full(100, 5.1, np.float32), is_category)
+    same, *others = spread.bins(np.float32([5.1, 4, 6, np.nan]))
+    assert spread.shares[same] > 0.95
+    assert same not in others
+
+
+def rings(identifiers):
+    ties = pd.DataFrame(
+        ("device", name, len(cards), f"card {card}", f"t{card:04}")
+        for name, cards in identifiers.items()
+        for card in cards
+    ).set_axis(["entity", "identifier", "identifier_cards", "card_id", "suspect"], axis=1)
+    return {row["identifier"]: row["ring_id"] for row in rings_of(ties).to_pylist()}
+
+
+def test_identifiers_that_share_a_card_are_one_ring_and_a_pair_is_none():
+    found = rings({"a": [1, 2], "b": [2, 3], "pair": [4, 5], "c": [6, 7, 8]})
+    assert found == {"a": "R-t0001", "b": "R-t0001", "c": "R-t0006"}
+
+
+def test_a_chain_too_long_for_a_ring_is_cut_at_its_busiest_identifiers():
+    chain = {f"busy {start}": range(start, start + 21) for start in range(0, 400, 20)}
+    assert rings(chain | {"own": [5, 6, 7]}) == {"own": "R-t0005"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("is_fraud", "cannot read `is_fraud`"),
+        ('merchant_id = "Shop"', "single quotes"),
+        ("amount", "true or false"),
+        ("amount >", "rules.mine"),
+        ("amount > 'much'", "rules.mine"),
+        ("amount > (select 1)", "one expression"),
+        ("random() < 0.5", "row alone"),
+    ],
+)
+def test_a_rule_that_cannot_run_is_refused_by_name(condition, cause):
+    with pytest.raises(FraudhouseError, match=cause):
+        parse_settings(ROLES | {"rules": [{"name": "mine", "when": condition}]})
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        '"shop TYPE" like \'%x\' and "Miles {0}" > 1',
+        "hour(occurred_at) < 5 and not is_alert and fraud_probability > 0.1",
+        "cast(merchant_id as integer) between 3 and 5",
+    ],
+)
+def test_a_sound_rule_is_accepted(condition):
+    assert parse_settings(ROLES | {"rules": [{"name": "mine", "when": condition}]}).rules
