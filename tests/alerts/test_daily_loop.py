@@ -205,6 +205,12 @@ def test_the_planted_rings_are_found_and_hold_fraud(morning):
     assert counts["rings of fraud"] >= 0.9 * counts["rings found"]
 
 
+def test_a_ring_is_told_by_its_device_more_often_than_a_stolen_card_is(morning):
+    _, reasons = compare(morning.directory, SIMULATION)
+    by_device = (reasons.topic == "device fraud history").groupby(reasons.kind).mean()
+    assert by_device["device_ring"] > 0.3 > by_device["stolen_card"]
+
+
 def test_one_huge_merchant_is_no_ring_and_no_common_merchant(later):
     assert set(later.published("select entity from ring_members").entity) == {"device"}
     assert ODD_NAME not in set(later.published("from common_merchants").merchant_id)

@@ -93,6 +93,16 @@ class GatDetector(Detector):
             )
         return output.cpu().numpy(), attention.cpu().numpy()
 
+    def influence(self, rows: Rows) -> np.ndarray:
+        """For prepared rows: gradient times input of the logit, [n, len(encoder_.columns)]."""
+        graph, columns = graph_of(rows), self.encoder_.columns
+        own = tensor(self.encoder_.for_networks(rows.select(columns).features)).requires_grad_()
+        targets = tensor(graph.targets.astype(np.int32))
+        network = self.network_.requires_grad_(False)
+        logit = network(self._tensors(graph), targets, own, self._slots(graph))[0][:, 0]
+        (gradient,) = torch.autograd.grad(logit.sum(), own)
+        return (gradient * own).detach().cpu().numpy()[:, : len(columns)]
+
     def _new_network(self) -> Gat:
         widths = (self.encoder_.width, self.node_encoder_.width, self.relations_)
         return Gat(*widths, dropout=0.2).to(training.DEVICE)

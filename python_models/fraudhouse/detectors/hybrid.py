@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -77,6 +78,12 @@ class HybridXGBoost(Detector):
         """[n, k]: how much the GATs attended to the neighbour in each slot."""
         prepared = self._prepare(rows)
         return np.mean([gat.outputs(prepared)[1] for gat in self.gats_], axis=0)
+
+    def graph_influence(self, rows: Rows) -> Rows:
+        """How much each feature raised the GATs' logit, in place of the features that they read."""
+        prepared = self._prepare(rows)
+        influence = np.mean([gat.influence(prepared) for gat in self.gats_], axis=0)
+        return replace(rows, columns=tuple(self.gats_[0].encoder_.columns), features=influence)
 
     def _prepare(self, rows: Rows) -> Rows:
         if self.dropped_edges:

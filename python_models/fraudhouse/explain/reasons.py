@@ -17,9 +17,10 @@ MOST_REASONS = 5
 _WEAKEST_SHARE = 0.05
 #: Each topic that is occluded costs one more scoring of the rows.
 _OCCLUDED_TOPICS = 6
+_GRAPH_LOGIT = "gat__logit"
 #: A network's outputs make one reason, told by this one. They sum up the other features and name
 #: no fact, so they come last.
-_NETWORK_OUTPUTS = {"vae": "vae__error", "gat": "gat__logit"}
+_NETWORK_OUTPUTS = {"vae": "vae__error", "gat": _GRAPH_LOGIT}
 #: Kinds of feature whose stored value means nothing to a reader.
 _ENCODED = ("cat", "near", "gat")
 
@@ -41,14 +42,33 @@ def last_stage(detector: Any, rows: Rows) -> tuple[Detector, Rows]:
 
 
 def attribute(
-    detector: Detector, rows: Rows, profile: Profile, settings: Settings, exact: bool
+    detector: Any, rows: Rows, profile: Profile, settings: Settings, exact: bool
 ) -> Attribution:
-    detector, rows = last_stage(detector, rows)
-    if not hasattr(detector, "contributions"):
+    booster, inputs = last_stage(detector, rows)
+    if not hasattr(booster, "contributions"):
         return Attribution(rows, _occlude(detector, rows, profile, settings), "occlusion")
-    shap = detector.contributions(rows, exact)
+    shap = booster.contributions(inputs, exact)
     basis = "shap" if exact else "approximate_shap"
-    return Attribution(rows.select(shap.columns), shap.features, basis)
+    found = Attribution(inputs.select(shap.columns), shap.features, basis)
+    if _GRAPH_LOGIT not in shap.columns:
+        return found
+    return _through_the_graph(found, detector.graph_influence(rows), profile)
+
+
+def _through_the_graph(found: Attribution, influence: Rows, profile: Profile) -> Attribution:
+    """Hands the GAT's SHAP value on to the features that moved it, keeping each row's sum.
+
+    A hybrid's booster leans mostly on the GAT, so its direct SHAP values only tell corrections.
+    What the features do not account for, such as the neighbours' part, stays with the GAT.
+    """
+    columns, weights = found.inputs.columns, found.weights.copy()
+    of_graph = weights[:, [kind_of(column) == "gat" for column in columns]].sum(axis=1)
+    rise = found.inputs.column(_GRAPH_LOGIT) - profile[_GRAPH_LOGIT].typical()
+    whole = np.maximum(rise, influence.features.clip(min=0).sum(axis=1)).clip(min=1e-6)
+    handed_on = influence.features * (of_graph.clip(min=0) / whole)[:, None]
+    weights[:, [columns.index(column) for column in influence.columns]] += handed_on
+    weights[:, columns.index(_GRAPH_LOGIT)] -= handed_on.sum(axis=1)
+    return replace(found, weights=weights)
 
 
 def tell_reasons(
