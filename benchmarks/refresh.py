@@ -57,7 +57,7 @@ class Replay:
         self.data.read_parquet(str(handbook)).create_view("handbook")
         first, last = self.data.execute(
             "select min(TX_DATETIME)::date, max(TX_DATETIME)::date from handbook"
-        ).fetchone()
+        ).fetchall()[0]
         self.days = [last - timedelta(days - 1 - day) for day in range(days)]
         self.data.execute(
             f"""
@@ -107,7 +107,7 @@ class Replay:
                 "select value, ci_low, ci_high from model_metrics where method = ?"
                 " and protocol = 'backtest' and metric = 'average_precision' order by run_id",
                 [settings.method],
-            ).fetchone()
+            ).fetchall()[0]
             live = published.sql("from scored_transactions where score_kind = 'live'")
             self.data.register("live", live.to_arrow_table())
         rows = self.data.sql(
