@@ -139,6 +139,7 @@ def test_ieee_cis_joins_the_identity_file_beside_it(init, payments):
         "card": ["card1", "addr1"],
         "issuer": ["card1"],
         "customer": ["card1", "addr1", "first_day"],
+        "price": ["card1", "TransactionAmt"],
     }
     assert {"id-01", "card1", "D1", "V339"} <= set(settings.numeric)
     assert {"id-12", "card1", "M1", "DeviceInfo", "P_emaildomain"} <= set(settings.categorical)
@@ -161,7 +162,7 @@ def test_without_its_preset_sparkov_gets_the_same_main_roles(init, payments):
 
 def test_a_preset_does_without_the_columns_and_files_that_are_missing(init, payments):
     settings = init(layouts.ieee_transaction(payments).drop(columns=["D1", "isFraud"]))
-    assert list(settings.entities) == ["card", "issuer"]
+    assert list(settings.entities) == ["card", "issuer", "price"]
     assert (settings.label, settings.expressions, settings.transactions.join) == (None, {}, None)
 
 

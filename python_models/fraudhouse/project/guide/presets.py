@@ -35,6 +35,16 @@ _LAT, _LONG, _SHOP_LAT, _SHOP_LONG = (
     f'radians(try_cast("{name}" as double))' for name in ("lat", "long", "merch_lat", "merch_long")
 )
 
+
+def _joined(columns: str) -> str:
+    """The columns as one key, in which an empty one is a value too, and 7.0 equals 7."""
+    parts = (
+        f"""coalesce(try_cast("{name}" as double)::text, "{name}"::text, '')"""
+        for name in columns.split()
+    )
+    return f"concat_ws('/', {', '.join(parts)})"
+
+
 PRESETS = {
     "ulb_2023": Preset(
         signature="id v1 v14 v28 amount",
@@ -56,8 +66,18 @@ PRESETS = {
             "card": ("card1", "addr1"),
             "issuer": ("card1",),
             "customer": ("card1", "addr1", "first_day"),
+            # No column is one person. Each of these narrows the card down in another way.
+            "account": ("card_profile",),
+            "device": ("device_profile",),
+            "counters": ("counter_profile",),
+            "balance": ("balance_profile",),
+            "price": ("card1", "TransactionAmt"),
         },
         expressions={
+            "card_profile": _joined("card1 addr1 card2 card5 ProductCD R_emaildomain"),
+            "device_profile": _joined("card1 id_19 id_20 DeviceInfo"),
+            "counter_profile": _joined("card1 addr1 C1 C2 C14"),
+            "balance_profile": _joined("card1 addr1 V313"),
             # D1 counts the days since the card was first used, so this stays the same for a card.
             "first_day": (
                 'cast(floor(try_cast("TransactionDT" as double) / 86400)'
