@@ -9,13 +9,13 @@
 {%- endmacro %}
 
 
-{# A quick hash for joins within one run. It differs between engines, so it is never stored. #}
-{% macro join_key(expression) %}
-    {{- return(adapter.dispatch('join_key', 'fraudhouse')(expression)) -}}
+{# A quick hash, never negative. It differs between engines, so it serves one run only. #}
+{% macro row_hash(expressions) %}
+    {{- return(adapter.dispatch('row_hash', 'fraudhouse')(expressions)) -}}
 {% endmacro %}
 
-{% macro default__join_key(expression) -%}
-    case when {{ expression }} is not null then cast(hash({{ expression }}) >> 1 as bigint) end
+{% macro default__row_hash(expressions) -%}
+    cast(hash({{ expressions | join(', ') }}) >> 1 as bigint)
 {%- endmacro %}
 
 

@@ -10,6 +10,12 @@
 {% endmacro %}
 
 
+{# Numbers sort and join faster than ids. #}
+{% macro join_key(id) -%}
+    case when {{ id }} is not null then {{ fraudhouse.row_hash([id]) }} end
+{%- endmacro %}
+
+
 {% macro lookback_seconds() %}
     {{ return(fraudhouse.settings().lookback_days | int * 86400) }}
 {% endmacro %}
@@ -18,7 +24,7 @@
 {# The named spans that fit in the lookback, in seconds. `habit` is the whole lookback. #}
 {% macro spans(names) %}
     {% set lookback = fraudhouse.lookback_seconds() %}
-    {% set seconds = {'1h': 3600, '1d': 86400, '7d': 604800, '30d': 2592000, 'habit': lookback} %}
+    {% set seconds = {'1h': 3600, '1d': 86400, '7d': 604800, 'habit': lookback} %}
     {% set fitting = {} %}
     {% for name in names if seconds[name] <= lookback %}
         {% do fitting.update({name: seconds[name]}) %}

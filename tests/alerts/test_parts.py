@@ -53,7 +53,7 @@ ROW[f"cat_{SHOP}"] = "{toys}"
         ("row__hour", 3.5, [8, 12, 20], "Made at 03:30 UTC"),
         (
             "near__card__gap_2",
-            (np.log(300) - 9) / 3,
+            300,
             None,
             "The second-last payment on this card was 5 minutes earlier",
         ),

@@ -78,8 +78,9 @@ def features_of(row, rows, changes):
             amounts = [spend(other) for other in earlier(seconds, key, "currency")]
             seen[f"count_{span}"] = len(earlier(seconds, key))
             seen[f"mean_{span}"] = divide(sum(amounts), len(amounts))
-            seen[f"max_{span}"] = max(amounts, default=math.nan)
-            if span != "1h":
+            if span in ("1d", "7d"):
+                seen[f"max_{span}"] = max(amounts, default=math.nan)
+            if span in ("7d", "habit"):
                 frauds, labels = net_frauds(known(seconds, key)), first_labels(known(seconds, key))
                 labelled[f"frauds_{span}"] = frauds
                 labelled[f"fraud_rate_{span}"] = divide(frauds, max(labels, frauds))

@@ -41,7 +41,7 @@ class Replay:
         }
 
     def run(self, transactions, labels, new_from=0):
-        """Features, edges and nodes by id, as a run whose new rows start at `new_from` sees them."""
+        """Features, edges and nodes by id, from a run whose new rows start at `new_from`."""
         connection = duckdb.connect()
         connection.execute("attach ':memory:' as work; use work")
         connection.register("given_transactions", transactions)
@@ -51,7 +51,7 @@ class Replay:
             create table fh_active_transactions as
             select * replace (amount::decimal(18, 4) as amount, card_id::text as card_id),
                 (occurred_second >= {new_from})::int as run_id,
-                1 as load_id, 0::bigint as row_hash, null::double as incumbent
+                1 as load_id, null::double as incumbent
             from given_transactions;
             create table fh_active_label_events as
             select * from given_labels

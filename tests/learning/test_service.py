@@ -98,7 +98,9 @@ def test_neither_batching_nor_order_changes_a_score(trained, refreshed, tmp_path
 def test_the_same_rows_in_another_order_train_the_same_model(trained, tmp_path):
     project = Project.create(tmp_path, **trained.settings)
     project.add("first", HISTORY[:FIRST].take(np.random.default_rng(0).permutation(FIRST)))
-    pd.testing.assert_frame_equal(project.build().published(SCORES), trained.published(SCORES))
+    # Each project has a key of its own.
+    again, first = (p.published(SCORES).drop(columns="card_id") for p in (project.build(), trained))
+    pd.testing.assert_frame_equal(again, first, check_exact=True)
 
 
 def test_challengers_pins_and_changed_roles(refreshed, tmp_path_factory):

@@ -2,7 +2,7 @@
 {{ config(materialized='ephemeral') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set entities = fraudhouse.entities() if settings.time else [] %}
-{%- set spans = fraudhouse.spans(['1h', '1d', '7d', '30d', 'habit']) %}
+{%- set spans = fraudhouse.spans(['1h', '1d', '7d', 'habit']) %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
 
 with
@@ -18,7 +18,9 @@ with
         {%- set same_currency = fraudhouse.earlier(fraudhouse.per_currency(key), seconds) %}
         count(*) over {{ same_currency }} as payments_{{ span }},
         sum(spend) over {{ same_currency }} as total_{{ span }},
+        {%- if span in ('1d', '7d') %}
         max(spend) over {{ same_currency }} as largest_{{ span }},
+        {%- endif %}
         {%- endfor %}
         occurred_second - max(occurred_second) over {{ fraudhouse.earlier(key, spans.habit) }} as since_last,
         occurred_second - min(occurred_second) over {{ fraudhouse.earlier(key, spans.habit) }} as since_first
@@ -32,7 +34,7 @@ with
         cast(count_{{ span }} as float) as seen__{{ entity }}__count_{{ span }},
         {%- if settings.amount %}
         cast({{ fraudhouse.ratio('total_' ~ span, 'payments_' ~ span) }} as float) as seen__{{ entity }}__mean_{{ span }},
-        {%- if span != '30d' %}
+        {%- if span in ('1d', '7d') %}
         cast(largest_{{ span }} as float) as seen__{{ entity }}__max_{{ span }},
         {%- endif %}
         {%- endif %}

@@ -10,4 +10,6 @@ select
     cast(labels.was_fraud is null as integer) as label_step
 from {{ ref('fraudhouse', 'fh_window_labels') }} as labels
 inner join {{ ref('fraudhouse', 'fh_window') }} as transactions on labels.node = transactions.node
-where {{ 'true' if fraudhouse.uses_labels() else 'false' }}
+where
+    {{ 'true' if fraudhouse.uses_labels() else 'false' }}
+    and labels.known_second < (select run.window_to_second from {{ ref('fraudhouse', 'fh_plan') }} as run)

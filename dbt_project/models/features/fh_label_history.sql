@@ -3,7 +3,7 @@
 {{ config(materialized='ephemeral') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set entities = fraudhouse.entities() if fraudhouse.uses_labels() else [] %}
-{%- set spans = fraudhouse.spans(['1d', '7d', '30d', 'habit']) %}
+{%- set spans = fraudhouse.spans(['7d', 'habit']) %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
 {%- set changes = ref('fraudhouse', 'fh_label_changes') %}
 

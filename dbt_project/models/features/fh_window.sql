@@ -3,6 +3,9 @@
 {%- set settings = fraudhouse.settings() %}
 {%- set transactions = ref('fraudhouse', 'fh_active_transactions') %}
 {%- set plan = ref('fraudhouse', 'fh_plan') %}
+{%- set values = ['needed.occurred_second', 'needed.amount'] %}
+{%- for column in fraudhouse.slugs(settings.numeric) %}{% do values.append('needed.num_' ~ column) %}{% endfor %}
+{%- for column in fraudhouse.categories() %}{% do values.append('needed.cat_' ~ column) %}{% endfor %}
 
 with late_labelled as (
     -- A report can come so late that its transaction lies before the window.
@@ -48,7 +51,8 @@ select
     {%- for column in fraudhouse.categories() %}
     {{ fraudhouse.stable_code('needed.cat_' ~ column) }} as cat_{{ column }},
     {%- endfor %}
-    needed.row_hash
+    -- Samples and splits are drawn by this. It leaves out the card, whose hash depends on the key.
+    {{ fraudhouse.row_hash(values) }} as row_hash
 from needed
 cross join {{ plan }} as run
 order by node

@@ -18,9 +18,9 @@ select
     {%- if settings.time %}
     cast(transactions.occurred_second as double) as position,
     {%- else %}
-    cast(abs(transactions.row_hash % 999983) as double) / 999983 as position,
+    cast(transactions.row_hash % 999983 as double) / 999983 as position,
     {%- endif %}
-    cast(abs(transactions.row_hash % 1000003) as double) / 1000003 as lot,
+    cast(transactions.row_hash % 1000003 as double) / 1000003 as lot,
     {%- if settings.currency %}
     case
         when transactions.currency = (select main_currency.currency from main_currency)

@@ -11,20 +11,23 @@ import numpy as np
 
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
-from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of
+from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of, thinned_classes
 
-PATIENCE = 40
+#: The loss on later rows turns up long before their ranking stops improving.
+FEWEST_ROUNDS = 200
+PATIENCE = 30
+BINNING_ROWS = 8_000
 
 
 @dataclass(frozen=True)
 class Trees:
     """The settings that both boosters share."""
 
-    rounds: int = 600
+    rounds: int = 500
     depth: int = 6
-    rate: float = 0.08
-    column_share: float = 0.4
-    l2: float = 5.0
+    rate: float = 0.1
+    column_share: float = 0.3
+    l2: float = 2.0
     #: Whether frauds are weighted up to the total of the genuine rows.
     balanced: bool = False
 
@@ -81,6 +84,9 @@ class BoosterDetector(Detector):
     def _encode(self, rows: Rows) -> np.ndarray:
         return self.encoder_.for_trees(rows.select(self.encoder_.columns).features)
 
+    def _fewest_rounds(self) -> int:
+        return min(self.scaled(FEWEST_ROUNDS), self.trees_.rounds)
+
     def _fraud_weight(self, label: np.ndarray) -> float:
         return float((label == 0).sum() / max(label.sum(), 1)) if self.trees_.balanced else 1.0
 
@@ -105,24 +111,24 @@ class XGBoostDetector(BoosterDetector):
             "eta": trees.rate,
             "colsample_bytree": trees.column_share,
             "lambda": trees.l2,
-            "min_child_weight": 0.5,
+            "min_child_weight": 0.1,
             "scale_pos_weight": self._fraud_weight(label),
-            "max_bin": 128,
             "seed": self.settings.seed,
         }
-        data = xgboost.QuantileDMatrix(features, label, max_bin=128)
-        if stopping is None:
-            self.booster_ = xgboost.train(parameters, data, trees.rounds)
-        else:
-            later = xgboost.QuantileDMatrix(*stopping, ref=data, max_bin=128)
-            stop = xgboost.callback.EarlyStopping(rounds=PATIENCE, save_best=True)
+        # Finding the bins on every row would take as long as growing a hundred trees.
+        bins = xgboost.QuantileDMatrix(features[thinned_classes(label, BINNING_ROWS)])
+        data = xgboost.QuantileDMatrix(features, label, ref=bins)
+        sure = trees.rounds if stopping is None else self._fewest_rounds()
+        self.booster_ = xgboost.train(parameters, data, sure)
+        if sure < trees.rounds:
             self.booster_ = xgboost.train(
                 parameters,
                 data,
-                trees.rounds,
-                evals=[(later, "validation")],
-                callbacks=[stop],
+                trees.rounds - sure,
+                evals=[(xgboost.QuantileDMatrix(*stopping, ref=data), "validation")],
+                callbacks=[xgboost.callback.EarlyStopping(rounds=PATIENCE, save_best=True)],
                 verbose_eval=False,
+                xgb_model=self.booster_,
             )
         return self.booster_.num_boosted_rounds()
 
@@ -169,7 +175,9 @@ class CatBoostDetector(BoosterDetector):
             random_seed=self.settings.seed,
             allow_writing_files=False,
             verbose=False,
-        ).fit(features, label, eval_set=stopping, early_stopping_rounds=stopping and PATIENCE)
+            best_model_min_trees=self._fewest_rounds(),
+            early_stopping_rounds=stopping and self._fewest_rounds(),
+        ).fit(features, label, eval_set=stopping)
         return self.booster_.tree_count_
 
     def _margin(self, features: np.ndarray) -> np.ndarray:

@@ -28,17 +28,19 @@ class Encoder:
     scale: list[float]
     #: Columns that get a was-missing flag: one for each distinct pattern of gaps.
     flagged: list[int]
+    #: Amounts, counts and gaps have long tails, which would swamp a classifier's gradients.
+    squashed: bool
 
     @classmethod
-    def fit(cls, columns: tuple[str, ...], features: np.ndarray) -> Self:
+    def fit(cls, columns: tuple[str, ...], features: np.ndarray, squashed: bool = True) -> Self:
         sample = features[:: -(-len(features) // FITTING_ROWS)]
         vocabularies = {
             column: _common_values(sample[:, index])
             for index, column in enumerate(columns)
             if kind_of(column) == "cat"
         }
-        encoder = cls(list(columns), vocabularies, [], [], [])
-        values = np.ma.masked_invalid(_squash(encoder.for_trees(sample)))
+        encoder = cls(list(columns), vocabularies, [], [], [], squashed)
+        values = np.ma.masked_invalid(encoder._squash(encoder.for_trees(sample)))
         encoder.centre = values.mean(axis=0, dtype=float).filled(0).tolist()
         spread = values.std(axis=0, dtype=float).filled(0)
         encoder.scale = np.where(spread > 1e-6, spread, 1).tolist()
@@ -72,19 +74,22 @@ class Encoder:
                 for column, width in self._one_hot_widths().items()
             ]
             piece = encoded[start : start + PIECE_ROWS]
-            np.concatenate([self._standardise(ranked), *flags], axis=1, out=piece)
+            np.concatenate([self._standardise(ranked, CLIP), *flags], axis=1, out=piece)
         return encoded
 
-    def standardised(self, features: np.ndarray) -> np.ndarray:
-        """[n, d] float32 within ±CLIP. A missing value becomes the mean."""
-        return self._standardise(self.for_trees(features))
+    def standardised(self, features: np.ndarray, clip: float) -> np.ndarray:
+        """[n, d] float32 within ±clip. A missing value becomes the mean."""
+        return self._standardise(self.for_trees(features), clip)
 
-    def _standardise(self, ranked: np.ndarray) -> np.ndarray:
-        scaled = _squash(ranked)
+    def _squash(self, values: np.ndarray) -> np.ndarray:
+        return np.arcsinh(values) if self.squashed else values.copy()
+
+    def _standardise(self, ranked: np.ndarray, clip: float) -> np.ndarray:
+        scaled = self._squash(ranked)
         scaled -= np.asarray(self.centre, np.float32)
         scaled /= np.asarray(self.scale, np.float32)
         np.copyto(scaled, 0, where=np.isnan(scaled))
-        return scaled.clip(-CLIP, CLIP, out=scaled)
+        return scaled.clip(-clip, clip, out=scaled)
 
     def _one_hot_widths(self) -> dict[str, int]:
         return {column: min(len(values), ONE_HOT) for column, values in self.vocabularies.items()}
@@ -95,11 +100,6 @@ class Encoder:
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls(**json.loads(path.read_text()))
-
-
-def _squash(values: np.ndarray) -> np.ndarray:
-    """Amounts, counts and gaps have long tails, which would swamp a network."""
-    return np.arcsinh(values)
 
 
 def _common_values(codes: np.ndarray) -> list[float]:

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.neighbours import graph_of, slot_steps, with_neighbour_features
-from fraudhouse.detectors.rows import Graph, Rows
+from fraudhouse.detectors.rows import Graph, Rows, thinned_classes
 from fraudhouse.networks import training
 from fraudhouse.networks.gat import Gat, GraphTensors
 from fraudhouse.networks.training import tensor
@@ -21,7 +21,7 @@ from fraudhouse.networks.training import tensor
 EPOCHS, EPOCH_ROWS, BATCH_ROWS = 8, 16_384, 512
 #: The share of frauds in an epoch. It takes the place of the paper's class weights.
 FRAUD_SHARE = 0.15
-STOPPING_ROWS = 3_000
+STOPPING_ROWS = 1_500
 
 
 class GatDetector(Detector):
@@ -44,7 +44,7 @@ class GatDetector(Detector):
         targets, label = tensor(graph.targets.astype(np.int32)), tensor(train.label).float()
         own = tensor(self.encoder_.for_networks(train.features))
 
-        later = validation.take(_thinned_classes(validation.label))
+        later = validation.take(thinned_classes(validation.label, STOPPING_ROWS))
         later_graph = graph_of(later)
         later_inputs = (
             tensors if later_graph.features is graph.features else self._tensors(later_graph),
@@ -135,8 +135,3 @@ def _class_weights(label: Tensor, fraud_share: float) -> Tensor:
     """Weights with mean 1 that give the frauds this share of the total."""
     rate = label.mean()
     return torch.where(label == 1, fraud_share / rate, (1 - fraud_share) / (1 - rate))
-
-
-def _thinned_classes(label: np.ndarray) -> np.ndarray:
-    members = (np.flatnonzero(label == value) for value in (0, 1))
-    return np.concatenate([rows[:: len(rows) // STOPPING_ROWS + 1] for rows in members])

@@ -3,11 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
 
 from fraudhouse.detectors.rows import Graph, Rows, kind_of
-from fraudhouse.networks.gat import EDGE_FACTS, GraphTensors
-from fraudhouse.networks.training import predict, tensor
 
 NEAREST = 4
 
@@ -45,22 +42,21 @@ def without_relations(rows: Rows, dropped: str) -> Rows:
 
 
 def with_neighbour_features(rows: Rows) -> Rows:
-    """Adds `near__<relation>__<fact>_<step>` for the nearest rows that share an entity."""
+    """Adds `near__card__<fact>_<step>` for the card's latest payments, and their categories."""
     graph = graph_of(rows)
     steps, relation = slot_steps(graph), np.array(graph.relations)[graph.slot_relation]
-    slots = np.flatnonzero((steps <= NEAREST) & ~np.isin(relation, ["time", "pca"]))
+    slots = np.flatnonzero((steps <= NEAREST) & (relation == "card"))
     if not len(slots):
         return rows
-    tensors = GraphTensors.of(graph, graph.features)
-    categories = [index for index, name in enumerate(graph.columns) if kind_of(name) == "cat"][:1]
-    codes = tensors.features[:, categories]
-    facts = (*EDGE_FACTS, "same_category")[: len(EDGE_FACTS) + len(categories)]
-
-    def describe(targets: Tensor) -> Tensor:
-        sources, edges = tensors.edges(targets, tensor(slots))
-        values = edges[..., : len(facts)]
-        values[..., len(EDGE_FACTS) :] = codes[sources] == codes[targets]
-        return values.masked_fill((sources < 0).unsqueeze(2), np.nan).transpose(0, 1).flatten(1)
-
-    names = [f"near__{relation[slot]}__{fact}_{steps[slot]}" for slot in slots for fact in facts]
-    return rows.extended(names, predict(describe, tensor(graph.targets)))
+    sources = graph.neighbours[graph.targets][:, slots]
+    facts = {"near__card__gap": graph.second[graph.targets, None] - graph.second[sources]}
+    names = {"row__amount": "near__card__amount", "row__hour_cos": "near__card__hour"}
+    for category in [column for column in graph.columns if kind_of(column) == "cat"][:1]:
+        names[category] = "cat__near__category"
+    for index, column in enumerate(graph.columns):
+        if column in names:
+            facts[names[column]] = graph.features[sources, index]
+    values = np.stack(list(facts.values()), axis=2, dtype=np.float32)
+    values[sources < 0] = np.nan
+    columns = [f"{fact}_{step}" for step in steps[slots] for fact in facts]
+    return rows.extended(columns, values.reshape(len(rows), len(columns)))

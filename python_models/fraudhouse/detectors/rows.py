@@ -27,6 +27,12 @@ def block_starts(position: np.ndarray, label: np.ndarray, shares: ArrayLike) -> 
     return np.quantile(frauds, np.asarray(shares), method="higher")
 
 
+def thinned_classes(label: np.ndarray, most: int) -> np.ndarray:
+    """The numbers of at most `most` evenly spaced rows of each class."""
+    members = (np.flatnonzero(label == value) for value in (0, 1))
+    return np.concatenate([rows[:: len(rows) // most + 1] for rows in members])
+
+
 @dataclass(frozen=True)
 class Graph:
     """The rows of a batch and all that lies within two edges of them: m nodes, k slots each.

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fraudhouse.detectors.base import Detector, Scores
-from fraudhouse.detectors.encoding import CLIP, Encoder
+from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of
 from fraudhouse.networks import training
 from fraudhouse.networks.vae import Vae
@@ -18,14 +18,20 @@ FITTING_ROWS = 20_000
 
 
 class Recipe(NamedTuple):
-    #: `linear` maps the clipped z-score to 0..1; `logistic` gives the common values more room.
-    scaling: str
+    #: Whether long tails are squashed before scaling.
+    squashed: bool
+    #: The standard deviations on either side of the mean that 0..1 spans.
+    span: float
     kl_weight: float
 
+    @property
+    def gain(self) -> float:
+        return 2 * self.span
 
-PAPER = Recipe("linear", 1.0)
-#: Errors in 0..1 are so small that at the paper's weight the latent code is not used at all.
-RECIPES = (Recipe("linear", 0.002), Recipe("linear", 0.0002), Recipe("logistic", 0.01))
+
+#: The paper adds KL to errors in 0..1. These are so small that the latent code goes unused.
+PAPER = Recipe(False, 25, 50.0**2)
+RECIPES = (Recipe(True, 6, 1.0), Recipe(False, 10, 0.3), Recipe(False, 25, 0.05))
 
 
 class VaeDetector(Detector):
@@ -54,7 +60,7 @@ class VaeDetector(Detector):
         # What labels say about a row's entities is no part of how the row itself looks.
         columns = [column for column in train.columns if kind_of(column) != "known"]
         genuine, later = (_some_genuine(rows).select(columns) for rows in (train, validation))
-        self.encoder_ = Encoder.fit(genuine.columns, genuine.features)
+        self.encoder_ = Encoder.fit(genuine.columns, genuine.features, recipe.squashed)
         inputs = self._inputs(genuine.features)
         later_inputs = self._inputs(later.features) if len(later) else inputs
         schedule = (
@@ -63,7 +69,7 @@ class VaeDetector(Detector):
             else training.Schedule(self.scaled(8), 256, 1e-2, anneal=True)
         )
         with training.seeded(self.settings.seed):
-            self.network_ = network = Vae(len(columns)).to(training.DEVICE)
+            self.network_ = network = Vae(len(columns), recipe.gain).to(training.DEVICE)
             training.train(
                 network,
                 lambda batch: network.loss(inputs[batch], recipe.kl_weight),
@@ -92,8 +98,8 @@ class VaeDetector(Detector):
         return training.predict(summarise, torch.from_numpy(rows.select(columns).features))
 
     def _inputs(self, features: np.ndarray) -> Tensor:
-        scores = training.tensor(self.encoder_.standardised(features))
-        return scores.sigmoid() if self.recipe_.scaling == "logistic" else scores / CLIP / 2 + 0.5
+        scores = self.encoder_.standardised(features, self.recipe_.span)
+        return training.tensor(scores) / self.recipe_.gain + 0.5
 
     def save(self, folder: Path) -> None:
         (folder / "recipe.json").write_text(json.dumps(self.recipe_))
@@ -103,7 +109,7 @@ class VaeDetector(Detector):
     def load(self, folder: Path) -> Self:
         self.recipe_ = Recipe(*json.loads((folder / "recipe.json").read_text()))
         self.encoder_ = Encoder.load(folder / "encoder.json")
-        self.network_ = Vae(len(self.encoder_.columns))
+        self.network_ = Vae(len(self.encoder_.columns), self.recipe_.gain)
         training.load_weights(self.network_, folder / "vae.safetensors")
         return self
 

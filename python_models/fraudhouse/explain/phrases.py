@@ -145,16 +145,7 @@ PHRASES = {
         "The labels {here} in {span} are not a mix of fraud and genuine",
     ),
     ("near", "gap"): Phrase(
-        _ACTIVITY, "The gap", "gap", "{other} {here} was {value} earlier", _NO_NEIGHBOUR
-    ),
-    ("near", "amount_change"): Phrase(
-        "amount", "The change", "change", "{other} {here} was for {value}", _NO_NEIGHBOUR
-    ),
-    ("near", "label"): Phrase(
-        _FRAUD, "The label", "label", "{other} {here} {value}", _NO_NEIGHBOUR
-    ),
-    ("near", "same_category"): Phrase(
-        _ACTIVITY, "The likeness", "sameness", "{other} {here} had {value} {column}", _NO_NEIGHBOUR
+        _ACTIVITY, "The gap", "duration", "{other} {here} was {value} earlier", _NO_NEIGHBOUR
     ),
     ("near", "amount"): Phrase(
         _SPENDING, "The amount", "squashed", "{other} {here} was for {value}", _NO_NEIGHBOUR

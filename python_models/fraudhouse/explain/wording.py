@@ -28,13 +28,6 @@ def duration(seconds: float) -> str:
     return f"{count} {name}{'s' * (count != 1)}"
 
 
-def _change(squashed: float) -> str:
-    """The difference of two amounts' inverse hyperbolic sines: about the log of their ratio."""
-    if abs(squashed) < 0.2:
-        return "about the same amount"
-    return f"{'much ' * (abs(squashed) > 1)}{'less' if squashed > 0 else 'more'} than this one"
-
-
 #: Quantities, which a reason follows with what is usual.
 QUANTITIES: dict[str, Callable[[float], str]] = {
     "count": "{:,.0f}".format,
@@ -42,7 +35,6 @@ QUANTITIES: dict[str, Callable[[float], str]] = {
     "money": "{:,.2f}".format,
     "share": lambda share: f"{number(100 * share)}%",
     "duration": duration,
-    "gap": lambda gap: duration(math.exp(3 * gap + 9)),
 }
 UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "plain": number,
@@ -53,10 +45,6 @@ UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "weekday": lambda day: calendar.day_name[int(day)],
     "order": lambda seconds: f"{duration(abs(seconds))} {'after' if seconds > 0 else 'before'}",
     "logit": lambda logit: f"{(1 + math.tanh(logit / 2)) / 2:.2f}",
-    # These three, and `gap`, undo the encoding of an edge in `GraphTensors.edges`.
-    "change": _change,
-    "label": lambda y: f"was known as {'fraud' if y > 0 else 'genuine'}" if y else "had no label",
-    "sameness": lambda same: "the same" if same else "another",
 }
 
 
