@@ -2,13 +2,13 @@
 {{ fraudhouse.history() }}
 {%- set settings = fraudhouse.settings() %}
 {%- set budget = settings.daily_alert_budget | int %}
-{%- set clock = ref('fraudhouse', 'fh_clock') %}
+{%- set columns = {'row_id': 'bigint', 'load_id': 'integer', 'occurred_at': 'timestamp', 'subject': 'string'} %}
 
 with shown as (
     select
         {{ fraudhouse.queue_of('alerts') }} as queue,
         subject
-    from {{ fraudhouse.stored('fh_alerts', {'row_id': 'bigint', 'load_id': 'integer', 'occurred_at': 'timestamp', 'subject': 'string'}) }} as alerts
+    from {{ fraudhouse.stored('fh_alerts', columns) }} as alerts
     where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
 ),
 
@@ -32,7 +32,8 @@ waiting as (
             where shown.queue = {{ fraudhouse.queue_of('candidates') }} and shown.subject = candidates.subject
         )
     qualify row_number() over (
-        partition by {{ fraudhouse.queue_of('candidates') }}, subject order by {{ fraudhouse.queue_order('candidates') }}
+        partition by {{ fraudhouse.queue_of('candidates') }}, subject
+        order by {{ fraudhouse.queue_order('candidates') }}
     ) = 1
 )
 
@@ -48,7 +49,7 @@ select
     run.started_at as raised_at
 from waiting
 left join used on waiting.queue = used.queue
-cross join {{ clock }} as clock
+cross join {{ ref('fraudhouse', 'fh_clock') }} as clock
 cross join {{ ref('fraudhouse', 'fh_settings') }} as run
 qualify
     waiting.rule is not null

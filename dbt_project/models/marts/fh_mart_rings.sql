@@ -3,7 +3,15 @@
 {%- set uses = ref('fraudhouse', 'fh_ring_uses') %}
 
 with transactions as (
-    select distinct ring_id, transaction_id, card_id, occurred_at, currency, spend, is_fraud, is_suspect
+    select distinct
+        ring_id,
+        transaction_id,
+        card_id,
+        occurred_at,
+        currency,
+        spend,
+        is_fraud,
+        is_suspect
     from {{ uses }}
 ),
 

@@ -32,10 +32,10 @@ select
     currency,
     count(overrules) as matches,
     count(case when is_fraud then 1 end) as frauds,
-    {{ fraudhouse.ratio('count(case when is_fraud then 1 end)', 'count(is_fraud)') }} as precision,
+    avg(cast(is_fraud as integer)) as precision,
     count(case when overrules then 1 end) as beyond_model,
     count(case when overrules and is_fraud then 1 end) as frauds_beyond_model,
-    {{ fraudhouse.ratio('count(case when overrules and is_fraud then 1 end)', 'count(case when overrules then is_fraud end)') }} as precision_beyond_model,
+    avg(case when overrules then cast(is_fraud as integer) end) as precision_beyond_model,
     sum(case when overrules and is_fraud then spend else 0 * spend end) as money_beyond_model
 from judged
 group by number, rule, action, is_trial, condition, currency
