@@ -148,7 +148,10 @@ def test_a_challenger_is_promoted_only_if_it_is_no_worse(refreshed, tmp_path_fac
 
 def test_without_labels_time_or_entities_the_vae_ranks_until_labels_come(tmp_path):
     project = Project.create(tmp_path, time=[], entities={}, label_delay_days=0)
-    project.add("unlabelled", HISTORY[:2000].drop_columns("is_fraud"))
+    blank = pa.nulls(2000, pa.string())
+    project.add(
+        "unlabelled", HISTORY[:2000].drop_columns("is_fraud").append_column("is_fraud", blank)
+    )
     scores = project.build().published(SCORES)
     assert scores.fraud_probability.isna().all() and scores.anomaly_score.nunique() > 1000
     assert scores.is_alert.mean() == pytest.approx(0.01, abs=0.002)
