@@ -154,7 +154,11 @@ PHRASES = {
         "time", "The hour", "cosine", "{other} {here} was made {value}", _NO_NEIGHBOUR
     ),
     ("near", "category"): Phrase(
-        _ACTIVITY, "The category", "plain", "{other} {here} had a risky {column}", _NO_NEIGHBOUR
+        _ACTIVITY,
+        "The category",
+        "plain",
+        "{other} {here} had a {column} that raised the risk",
+        _NO_NEIGHBOUR,
     ),
     ("vae", ""): Phrase(
         "anomaly",
