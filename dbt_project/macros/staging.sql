@@ -12,11 +12,14 @@
 {% endmacro %}
 
 
-{# Keeps the rows, or the labels, that no unload has taken away. #}
+{#
+    Keeps the rows, or the labels, that no unload has taken away. With `not exists`, DuckDB can
+    first gather every row's number, which takes seconds on a long history.
+#}
 {% macro not_withdrawn(row_id, part='row') -%}
-    not exists (
-        select 1 from {{ ref('fraudhouse', 'fh_withdrawn') }} as withdrawn
-        where withdrawn.row_id = {{ row_id }} and withdrawn.part = '{{ part }}'
+    {{ row_id }} not in (
+        select withdrawn.row_id from {{ ref('fraudhouse', 'fh_withdrawn') }} as withdrawn
+        where withdrawn.part = '{{ part }}'
     )
 {%- endmacro %}
 

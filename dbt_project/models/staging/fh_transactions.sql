@@ -23,11 +23,11 @@ select
     roles_hash,
     row_id,
     load_id
-from {{ ref('fraudhouse', 'fh_typed') }} as typed
+from {{ ref('fraudhouse', 'fh_typed') }}
 where
     not is_report
-    and not exists (
-        select 1 from {{ ref('fraudhouse', 'fh_judged') }} as judged
-        where judged.row_id = typed.row_id and judged.outcome <> 'new'
+    and row_id not in (
+        select judged.row_id from {{ ref('fraudhouse', 'fh_judged') }} as judged
+        where judged.outcome <> 'new'
     )
 order by occurred_second, row_id
