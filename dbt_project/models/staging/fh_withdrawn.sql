@@ -2,7 +2,9 @@
 {%- set withdrawals = ref('fraudhouse', 'fh_withdrawals') %}
 {%- set row_columns = {'row_id': 'bigint', 'load_id': 'integer'} %}
 {%- set label_columns = dict(row_columns, transaction_row_id='bigint', is_fraud='boolean') %}
-{%- set repeat_columns = {'load_id': 'integer', 'first_row_id': 'bigint', 'row_count': 'bigint', 'is_fraud': 'boolean'} %}
+{%- set repeat_columns = {
+    'load_id': 'integer', 'first_row_id': 'bigint', 'row_count': 'bigint', 'is_fraud': 'boolean',
+} %}
 
 {% if fraudhouse.stored_relation('fh_withdrawals') and run_query('select count(*) from ' ~ withdrawals)[0][0] -%}
 with loads as (
