@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pytest
 
@@ -8,6 +9,7 @@ from fraudhouse.evaluation.compare import evaluate_if_requested, mean_of
 from fraudhouse.evaluation.intervals import interval
 from fraudhouse.evaluation.metrics import Outcome, Prediction, estimate
 from fraudhouse.evaluation.request import parse_request
+from fraudhouse.evaluation.summary import latest_comparisons
 from fraudhouse.settings import parse_settings
 from tests.evaluation.histories import ROLES, history, warehouse_of
 
@@ -84,6 +86,13 @@ def test_a_failing_method_costs_the_others_nothing(run, monkeypatch, capsys):
     assert table.loc["mean", "decision_tree"].index.tolist() == ["failed"]
     assert ("mean", "knn", "f1_difference") in table.index
     assert "too wide" in capsys.readouterr().err
+
+    model_metrics = table.reset_index().assign(run_id=1)
+    published = duckdb.connect().register("model_metrics", model_metrics)
+    (printed,) = latest_comparisons(published, "backtest")
+    assert {row[0] for row in printed.rows} == {"naive_bayes", "knn"}
+    assert printed.failed == ["decision_tree"]
+    assert methods_in(run()) == {"naive_bayes", "knn"}
 
 
 def test_a_stopped_run_is_taken_up_once_and_can_be_resumed(run, monkeypatch):

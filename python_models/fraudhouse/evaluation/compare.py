@@ -50,7 +50,7 @@ def compare(window: Window, request: Request, reference: str, results: Results) 
             done += 1
             result = results.kept.get((split.protocol, split.fold, method))
             outcome = "kept from a stopped run"
-            if result is None or "failed" in result.estimates:
+            if result is None:
                 result = Result(split.protocol, split.fold, method, reference, digest, {})
                 result, outcome = _run(seeded, split, result)
                 results.add(result)

@@ -39,9 +39,11 @@ class Results:
         for folder in self.folder.parent.glob("run_*"):
             if folder != self.folder:
                 shutil.rmtree(folder)
+        # A failure of a stopped run is tried again if it is asked for, and else not reported.
         self.kept = {
             (result.protocol, result.fold, result.method): result
             for result in map(_read, sorted(self.folder.glob("*.json")))
+            if "failed" not in result.estimates
         }
 
     def add(self, result: Result) -> None:
