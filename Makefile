@@ -1,14 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
+SUPERSET_VENV ?= .venv-superset
 EXTRAS ?= dev
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: help install demo test lint format docs constraints check-install format-fixture
+.PHONY: help install demo test lint format docs constraints check-install check-superset check-old-duckdb format-fixture
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-15s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "%-17s %s\n", $$1, $$2}'
 
 install: $(INSTALLED) ## Make .venv, with fraudhouse and the tools to develop it
 
@@ -43,6 +44,17 @@ constraints: $(INSTALLED) ## Pin the versions that are in .venv
 
 check-install: $(INSTALLED) ## Install from a wheel and from git outside the checkout, and run the demo
 	$(BIN)/python scripts/check_install.py
+
+check-superset: $(INSTALLED) $(SUPERSET_VENV)/.installed ## Import the dashboard into a real Superset, and view it around a refresh
+	$(BIN)/python -m scripts.check_superset $(SUPERSET_VENV)
+
+$(SUPERSET_VENV)/.installed: scripts/superset-requirements.txt
+	$(PYTHON) -m venv $(SUPERSET_VENV)
+	$(SUPERSET_VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+check-old-duckdb: $(INSTALLED) ## Read the file that `make demo` published with DuckDB 1.4
+	$(BIN)/python scripts/check_old_duckdb.py demo/warehouse/fraud.duckdb
 
 format-fixture: $(INSTALLED) ## Store a small warehouse of the current format for the tests
 	$(BIN)/python -m tests.operations.store_format

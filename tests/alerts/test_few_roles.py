@@ -13,6 +13,9 @@ TRANSACTIONS = simulate(4_000, fraud_rate=0.05).transactions
 def every_way_in_works(project):
     alert = project.published("from alerts").iloc[0]
     assert alert.top_reason in run(project, "explain", alert.alert_id).stdout
+    assert run(project, "report").exit_code == 0
+    page = (project.directory / "warehouse/report.html").read_text("utf-8")
+    assert "<svg" in page and "A-tx_" in page
     for name in QUERIES:
         assert run(project, "sql", name).exit_code == 0, name
 

@@ -15,7 +15,7 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     directory = tmp_path / "my demo"
     first = demo(directory)
     assert first.exit_code == 0, first.output
-    assert len(re.findall(r"^tx_\d+ ", first.stdout, re.MULTILINE)) == 10
+    assert len(re.findall(r"^A-tx_\d+ .* [a-z]+ [a-z]+ ", first.stdout, re.MULTILINE)) == 10
     found = re.search(r"^average_precision +hybrid_xgboost +(\S+)", first.stdout, re.MULTILINE)
     assert float(found[1]) > 0.15  # Ten times the fraud rate.
 
@@ -23,6 +23,12 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     assert (second.exit_code, second.stdout) == (0, first.stdout)
     with open_published(directory) as published:
         assert published.sql("select count(*) from scored_transactions").fetchall() == [(15_000,)]
+        top = published.sql("select arg_max(top_reason, expected_loss) from alerts").fetchone()
+    assert top[0][:40] in first.stdout
+
+    report = CliRunner().invoke(main, ["report", "--project-dir", str(directory)])
+    assert report.exit_code == 0, report.output
+    assert "Precision against recall" in (directory / "warehouse/report.html").read_text("utf-8")
 
 
 def test_the_demo_leaves_another_project_alone(tmp_path):

@@ -5,11 +5,13 @@ from typing import Any
 import click
 
 from fraudhouse.cli.build import build
+from fraudhouse.cli.dashboard import dashboard
 from fraudhouse.cli.demo import demo
 from fraudhouse.cli.evaluate import evaluate
 from fraudhouse.cli.explain import explain
 from fraudhouse.cli.init import init
 from fraudhouse.cli.output import harmless
+from fraudhouse.cli.report import report
 from fraudhouse.cli.sql import sql
 from fraudhouse.cli.status import status
 from fraudhouse.cli.unload import unload
@@ -39,10 +41,12 @@ def main() -> None:
 
 
 main.add_command(build)
+main.add_command(dashboard)
 main.add_command(demo)
 main.add_command(evaluate)
 main.add_command(explain)
 main.add_command(init)
+main.add_command(report)
 main.add_command(sql)
 main.add_command(status)
 main.add_command(unload)

@@ -10,13 +10,9 @@ from fraudhouse.cli.output import print_rows
 _DATA = "simulated"
 _RESULTS = {
     "The alerts with the most money at stake": """
-        select
-            transaction_id, occurred_at, card_last4, merchant_id, amount, fraud_probability,
-            is_fraud
-        from scored_transactions
-        where is_alert
-        qualify row_number() over (partition by card_id order by expected_loss desc) = 1
-        order by expected_loss desc
+        select alert_id, amount, fraud_probability, is_fraud, top_reason
+        from alerts
+        order by expected_loss desc, alert_id
         limit 10
     """,
     "Backtest: trained on the earlier transactions, tested on the later ones": """
@@ -56,7 +52,7 @@ def demo(directory: Path, rows: int) -> None:
             published.execute(query)
             click.echo(f"\n{title}\n")
             print_rows([column[0] for column in published.description], published.fetchall())
-    click.echo(f"\nNext: cd {shlex.quote(str(directory))} && fraudhouse sql 'show tables'")
+    click.echo(f"\nNext: cd {shlex.quote(str(directory))} && fraudhouse report")
 
 
 def _make_project(directory: Path, rows: int) -> None:

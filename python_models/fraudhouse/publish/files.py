@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.publish.marts import Mart
+from fraudhouse.publish.quoting import quoted_name, quoted_text
 from fraudhouse.warehouse import Warehouse
 
 # The newest format would not open in the DuckDB 1.4 that BI drivers carry.
@@ -37,29 +38,32 @@ def replace_published(warehouse: Warehouse, marts: list[Mart]) -> None:
 
 def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
     run = warehouse.connection.execute
-    run(
-        f"attach {_text(draft / PUBLISHED_FILE)} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')"
-    )
+    file = quoted_text(draft / PUBLISHED_FILE)
+    run(f"attach {file} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')")
     try:
         for mart in sorted(marts, key=lambda mart: mart.name != _SHARED):
             table = f"{_DRAFT}.main.{mart.name}"
             stored_names = warehouse.connection.table(mart.model).columns
             columns = mart.columns(stored_names, warehouse.settings)
-            renamed = ", ".join(f"{_name(c.stored_name)} as {_name(c.name)}" for c in columns)
+            renamed = ", ".join(
+                f"{quoted_name(c.stored_name)} as {quoted_name(c.name)}" for c in columns
+            )
             run(f"create table {table} as select {renamed} from {mart.model}")
             if mart.name == _SHARED:
-                run(f"set variable fh_{_SHARED} = {_text(table)}")
+                run(f"set variable fh_{_SHARED} = {quoted_text(table)}")
             run(
-                f"comment on table {table} is {_text(mart.comment)};"
+                f"comment on table {table} is {quoted_text(mart.comment)};"
                 + "".join(
-                    f"comment on column {table}.{_name(column.name)} is {_text(column.comment)};"
+                    f"comment on column {table}.{quoted_name(column.name)}"
+                    f" is {quoted_text(column.comment)};"
                     for column in columns
                     if column.comment
                 )
             )
             parquet = _parquet_path(draft, mart)
             parquet.parent.mkdir(parents=True)
-            run(f"copy {table} to {_text(parquet)} (format parquet, write_bloom_filter false)")
+            options = "format parquet, write_bloom_filter false"
+            run(f"copy {table} to {quoted_text(parquet)} ({options})")
         # Closing a file checkpoints it too, but hides an error such as a full disk.
         run(f"checkpoint {_DRAFT}")
     finally:
@@ -81,11 +85,3 @@ def _swap(drafts: list[Path], targets: list[Path]) -> None:
 
 def _parquet_path(folder: Path, mart: Mart) -> Path:
     return folder / "parquet" / mart.name / "data.parquet"
-
-
-def _text(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
-
-
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -13,6 +13,7 @@ from fraudhouse.paths import PUBLISHED_FILE, shipped
 from fraudhouse.progress import say
 from fraudhouse.publish.files import published_paths, replace_published
 from fraudhouse.publish.marts import read_marts
+from fraudhouse.publish.postgres import copy_to_postgres
 from fraudhouse.warehouse import Warehouse
 
 
@@ -36,6 +37,9 @@ def publish_run(warehouse: Warehouse) -> pa.Table:
     else:
         say("Nothing is new. The published tables stay as they are.")
     write_record(folder, LAST_GOOD_BUILD, last_good | describe_run(warehouse))
+    target = warehouse.settings.postgres
+    if target and copy_to_postgres(paths[0], target, last_good["fingerprint"]):
+        say(f"Copied the tables to the Postgres schema {target.schema_name}")
     write_record(folder, LAST_FAILURE, None)
     return pa.table({"run_id": [warehouse.run_id], "is_rewritten": [is_rewritten]})
 

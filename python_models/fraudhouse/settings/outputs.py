@@ -1,10 +1,28 @@
 """Settings of the warehouse and of what is published from it."""
 
 import re
+from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from fraudhouse.settings.base import Section
+
+
+class Postgres(Section):
+    host: str = Field(min_length=1, description="The server's name, or the folder of its socket.")
+    port: int = Field(5432, ge=1, le=65535, description="The server's port.")
+    database: str = Field(min_length=1, description="A database that exists.")
+    user: str = Field(min_length=1, description="The role. Its password comes from PGPASSWORD.")
+    schema_name: str = Field(
+        "fraudhouse", min_length=1, max_length=63, description="The schema of the tables."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_password(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "password" in given:
+            raise ValueError("put the password in the environment variable PGPASSWORD instead")
+        return given
 
 
 class OutputSettings(Section):
@@ -12,6 +30,9 @@ class OutputSettings(Section):
     memory_limit: str | None = Field(
         None,
         description="DuckDB spills to disk above this, such as 4GB. Null fits it to the data.",
+    )
+    postgres: Postgres | None = Field(
+        None, description="A Postgres database that gets a copy of the published tables."
     )
 
     @field_validator("memory_limit")

@@ -1,0 +1,13 @@
+"""Programs that tests need besides Python's packages."""
+
+import os
+
+import pytest
+
+
+def required(path, package):
+    """The program's path. Where it is missing a test is skipped, but in CI it fails."""
+    if not path:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"Needs Debian's package `{package}`.")
+    return path

@@ -1,0 +1,176 @@
+"""The copy in a real Postgres, which listens on a socket in a folder of its own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+import duckdb
+import pytest
+from adbc_driver_postgresql import dbapi
+
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.publish.postgres import _Copy, copy_to_postgres
+from fraudhouse.settings import parse_settings
+from fraudhouse.settings.outputs import Postgres
+from fraudhouse.simulate import simulate
+from tests.programs import required
+from tests.projects import Project
+
+PASSWORD = "p@ss w/ord&'"
+
+
+@pytest.fixture(scope="module")
+def socket_folder():
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    programs = Path(required(found[-1] if found else shutil.which("initdb"), "postgresql")).parent
+    # Postgres refuses to run as root, and a socket's path must be short.
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        if user:
+            shutil.chown(folder, user)
+        Path(folder, "password").write_text(PASSWORD)
+        run("initdb", "-Uowner", "-Ascram-sha-256", "-Eutf8", "--no-sync", "--pwfile=password")
+        run("pg_ctl", "start", "-l", "log", "-o", f"-k {folder} -p 5432 -h '' -c fsync=off")
+        yield folder
+        run("pg_ctl", "stop", "-m", "immediate")
+
+
+class Server:
+    def __init__(self, socket_folder, file):
+        self.file = file
+        self.target = Postgres(host=socket_folder, database="postgres", user="owner")
+        self.address = f"postgresql://owner@:5432/postgres?host={quote(socket_folder)}"
+
+    def publish(self, sql, edition=None):
+        self.file.unlink(missing_ok=True)
+        with duckdb.connect(self.file) as published:
+            published.execute(sql)
+        return copy_to_postgres(self.file, self.target, edition or sql)
+
+    def __call__(self, *statements):
+        with dbapi.connect(self.address, autocommit=True) as session, session.cursor() as cursor:
+            for statement in statements:
+                cursor.execute(statement)
+            return cursor.fetchall() if statement.startswith("select") else None
+
+
+@pytest.fixture
+def server(socket_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    server = Server(socket_folder, tmp_path / "fraud.duckdb")
+    server("drop schema if exists fraudhouse cascade")
+    return server
+
+
+def both(value):
+    return f"create table a as select {value} as x; create table b as select {value} as x"
+
+
+BOTH = "select a.x, b.x as y from fraudhouse.a, fraudhouse.b"
+
+
+def test_values_names_and_comments_arrive_unchanged(server):
+    amounts = ["0.0000", "-0.0001", "0.5000", "10000.0000", "100000000.0100", "-99999999999.9999"]
+    server.publish(
+        f"""
+        create table odd as select
+            unnest({amounts})::decimal(18, 4) as amount, amount::decimal(38, 4) as total,
+            'é😀\\' || chr(0) as "Bob's ""note""; $1", timestamp '1969-12-31 23:59:59.5' as at_,
+            date '2024-02-29' as day, null::boolean as is_fraud, 0.1::double as p;
+        comment on column odd."Bob's ""note""; $1" is 'It''s \\ mine';
+        """
+    )
+    rows = server("select amount::numeric(18, 4)::text, total = amount from fraudhouse.odd")
+    assert rows == [(amount, True) for amount in amounts]
+    assert server(
+        """select distinct "Bob's ""note""; $1", at_::text, day::text, is_fraud, p,
+        col_description('fraudhouse.odd'::regclass, 3) from fraudhouse.odd"""
+    ) == [("é😀\\\ufffd", "1969-12-31 23:59:59.5", "2024-02-29", None, 0.1, "It's \\ mine")]
+
+
+def test_views_and_grants_outlive_a_refresh_that_changes_columns_and_tables(server):
+    server.publish("create table a as select 1 as x, 1 as gone, 1 as y; create table b (x int)")
+    server(
+        "create view public.mine as select x from fraudhouse.a",
+        "create role reader",
+        "grant select on fraudhouse.a to reader",
+    )
+    server.publish("create table a as select 'new' as z, 2 as x, 'text' as y")
+    assert server("select * from mine") == [(2,)]
+    assert server("select * from fraudhouse.a") == [(2, "new", "text")]
+    assert server(
+        "select has_table_privilege('reader', 'fraudhouse.a', 'select'),"
+        " to_regclass('fraudhouse.b') is null"
+    ) == [(True, True)]
+
+
+def test_readers_see_the_old_rows_of_every_table_until_the_end(server, monkeypatch):
+    server.publish(both(1))
+    seen, swap_in = [], _Copy._swap_in
+
+    def swap_in_and_read(*arguments):
+        swap_in(*arguments)
+        seen.extend(server("set lock_timeout = '5s'", BOTH))
+
+    monkeypatch.setattr(_Copy, "_swap_in", swap_in_and_read)
+    server.publish(both(2))
+    assert seen + server(BOTH) == [(1, 1), (1, 1), (2, 2)]
+
+
+def test_a_change_that_would_break_a_view_names_it_and_changes_nothing(server):
+    server.publish(both(1))
+    server("create view public.needs_x as select x from fraudhouse.b")
+    with pytest.raises(FraudhouseError, match="needs_x"):
+        server.publish("create table a as select 2 as x; create table b as select 2 as y")
+    assert server(BOTH) == [(1, 1)]
+
+
+def test_someone_elses_table_is_not_overwritten(server):
+    server("create schema fraudhouse", "create table fraudhouse.b as select 7 as x")
+    with pytest.raises(FraudhouseError, match=r"fraudhouse\.b that fraudhouse did not make"):
+        server.publish(both(1))
+    assert server("select x from fraudhouse.b") == [(7,)]
+
+
+def test_the_same_edition_is_copied_again_only_if_a_table_is_lost(server):
+    assert [server.publish(both(1)), server.publish(both(1))] == [True, False]
+    server("drop table fraudhouse.b")
+    assert server.publish(both(1))
+    assert server(BOTH) == [(1, 1)]
+
+
+def test_a_password_in_the_settings_is_refused_and_not_repeated():
+    target = {"host": "h", "database": "d", "user": "u", "password": "hunter2"}
+    with pytest.raises(FraudhouseError, match="PGPASSWORD") as refusal:
+        parse_settings({"transactions": {"path": "data"}, "postgres": target})
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_build_with_a_wrong_password_publishes_the_file_and_the_next_one_catches_up(
+    server, tmp_path, monkeypatch
+):
+    target = server.target.model_dump()
+    project = Project.create(tmp_path / "project", method="xgboost", postgres=target)
+    project.add("all", simulate(2_500, fraud_rate=0.06).transactions)
+    monkeypatch.setenv("PGPASSWORD", "hunter2")
+    ((node, message),) = project.dbt("build").items()
+    assert node == "fh_publish" and "PGPASSWORD" in message and "hunter2" not in message
+
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    project.build("--select", "fh_publish")
+    assert "hunter2" not in (project.directory / "logs/dbt.log").read_text()
+    for table in project.published("show tables").name:
+        count = project.published(f"select count(*) from {table}").iloc[0, 0]
+        assert server(f"select count(*) from fraudhouse.{table}") == [(count,)]
+    total = "select sum(amount)::decimal(18, 4)::text from {}scored_transactions"
+    assert server(total.format("fraudhouse.")) == [
+        (project.published(total.format("")).iloc[0, 0],)
+    ]
