@@ -69,7 +69,9 @@ def test_a_host_gets_scores_for_its_model_and_cannot_replace_the_history(tmp_pat
     assert count(tmp_path, "flagged") == scored["is_alert"].sum() > 0
 
     good = published_files(host)
-    write_config(tmp_path, {"+materialized": "table"})
+    # fh_source has a guard of its own, which would stop the build before it reaches any history.
+    source_stays = {"staging": {"fh_source": {"+materialized": "view"}}}
+    write_config(tmp_path, {"+materialized": "table", "fraudhouse": source_stays})
     failures = host.dbt("build")
     assert failures
     assert all("keeps history" in message for message in failures.values())
