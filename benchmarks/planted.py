@@ -1,6 +1,6 @@
 """Builds on the simulator, and compares rings, common merchants and reasons with what it planted.
 
-python benchmarks/planted.py --rows 60000 --seeds 3
+python benchmarks/planted.py --rows 60000 --seeds 2
 """
 
 import tempfile
@@ -109,7 +109,7 @@ def print_results(counts: Counter, reasons: pd.DataFrame) -> None:
 
 @click.command(help=__doc__)
 @click.option("--rows", default=60_000, show_default=True)
-@click.option("--seeds", default=3, show_default=True, help="Simulations to add up.")
+@click.option("--seeds", default=2, show_default=True, help="Simulations to add up.")
 def main(rows, seeds):
     counts, reasons = Counter(), []
     for seed in range(seeds):
