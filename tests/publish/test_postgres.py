@@ -13,6 +13,7 @@ from adbc_driver_postgresql import dbapi
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.publish.postgres import _Copy, copy_to_postgres
+from fraudhouse.publish.quoting import quoted_text
 from fraudhouse.settings import parse_settings
 from fraudhouse.settings.outputs import Postgres
 from fraudhouse.simulate import simulate
@@ -131,6 +132,18 @@ def test_a_change_that_would_break_a_view_names_it_and_changes_nothing(server):
     with pytest.raises(FraudhouseError, match="needs_x"):
         server.publish("create table a as select 2 as x; create table b as select 2 as y")
     assert server(BOTH) == [(1, 1)]
+
+
+def test_a_role_needs_no_right_but_to_its_schema_and_may_have_any_name(server):
+    server(
+        f'create role "a&b c" login password {quoted_text(PASSWORD)}',
+        'create schema "My; schema"',
+        'grant usage, create on schema "My; schema" to "a&b c"',
+    )
+    server.target = server.target.model_copy(update={"user": "a&b c", "schema_name": "My; schema"})
+    server.publish(both(1))
+    server.publish(both(2))
+    assert server('select x from "My; schema".a') == [(2,)]
 
 
 def test_someone_elses_table_is_not_overwritten(server):

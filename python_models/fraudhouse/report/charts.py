@@ -20,7 +20,7 @@ BLUE, ORANGE, RED, GREY, INK, PALE = (
     "#1f2933",
     "#eef1f5",
 )
-DRIFT_LIMIT = 0.25
+LARGE_PSI = 0.25
 RING_NODES = 40
 _THIRD, _HALF = (3.5, 2.8), (5.3, 2.6)
 
@@ -130,9 +130,11 @@ def drift_over_time(days: list[Row]) -> Markup:
     for name, label, color in (("own", "Most changed column", BLUE), ("score", "Score", ORANGE)):
         if not np.isnan(psi := _values(days, name)).all():
             axes.plot(when, psi, "o-", color=color, linewidth=1.3, ms=2, label=label)
-    axes.axhline(DRIFT_LIMIT, color=RED, linewidth=1, linestyle="--", label="A large shift")
+    if not np.isnan(shifted := _values(days, "shifted")).all():
+        axes.plot(when, shifted, "o", color=RED, ms=5, label="Shifted")
     axes.set(
-        xlim=(when[0] - timedelta(2), when[-1] + timedelta(2)), ylim=(0, axes.get_ylim()[1] * 1.1)
+        xlim=(when[0] - timedelta(2), when[-1] + timedelta(2)),
+        ylim=(0, max(axes.get_ylim()[1], LARGE_PSI) * 1.1),
     )
     _dated(axes)
     return _svg(axes)

@@ -45,6 +45,12 @@ class Facts:
                 where judged_days.day is not distinct from scored.occurred_at::date
                     and judged_days.score_kind = scored.score_kind
             );
+
+            -- A backfilled score may come from a fold's model, so only live ones are compared.
+            create or replace temp view watched_drift as
+            select * from drift
+            where is_whole_day
+                and (feature_kind = 'own' or feature_kind = 'score' and score_kind = 'live');
             """
         )
 
@@ -229,14 +235,14 @@ class Facts:
         )
 
     def drift_by_day(self) -> list[Row]:
-        """A backfilled score may come from a fold's model, so only live ones are compared."""
         return self._rows(
             """
             select
                 day,
-                max(psi) filter (feature_kind = 'score' and score_kind = 'live') as score,
-                max(psi) filter (feature_kind = 'own') as own
-            from drift where is_whole_day
+                max(psi) filter (feature_kind = 'score') as score,
+                max(psi) filter (feature_kind = 'own') as own,
+                max(psi) filter (is_drifted) as shifted
+            from watched_drift
             group by day
             qualify day > max(day) over () - 364
             order by day
@@ -247,9 +253,7 @@ class Facts:
         return self._rows(
             """
             select day, description, psi, is_drifted, is_drifted and score_kind = 'live' as warns
-            from drift
-            where is_whole_day
-                and (feature_kind = 'own' or feature_kind = 'score' and score_kind = 'live')
+            from watched_drift
             qualify dense_rank() over (order by day desc, model_version desc, score_kind desc) = 1
             order by is_drifted desc, psi desc, description
             limit 6
