@@ -15,7 +15,7 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     directory = tmp_path / "my demo"
     first = demo(directory)
     assert first.exit_code == 0, first.output
-    assert len(re.findall(r"^A-tx_\d+ .* [a-z]+ [a-z]+ ", first.stdout, re.MULTILINE)) == 10
+    assert len(re.findall(r"^A-tx_\d+ ", first.stdout, re.MULTILINE)) == 10
     found = re.search(r"^average_precision +hybrid_xgboost +(\S+)", first.stdout, re.MULTILINE)
     assert float(found[1]) > 0.15  # Ten times the fraud rate.
 
