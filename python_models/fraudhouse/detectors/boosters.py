@@ -16,6 +16,8 @@ from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of, thinned_classes
 #: The loss on later rows turns up long before their ranking stops improving.
 FEWEST_ROUNDS = 200
 PATIENCE = 30
+#: A tree that is shown fewer cannot find how the columns of a narrow table interact.
+FEWEST_COLUMNS = 12
 BINNING_ROWS = 8_000
 
 
@@ -87,6 +89,9 @@ class BoosterDetector(Detector):
     def _fewest_rounds(self) -> int:
         return min(self.scaled(FEWEST_ROUNDS), self.trees_.rounds)
 
+    def _column_share(self) -> float:
+        return min(1, max(self.trees_.column_share, FEWEST_COLUMNS / len(self.encoder_.columns)))
+
     def _fraud_weight(self, label: np.ndarray) -> float:
         return float((label == 0).sum() / max(label.sum(), 1)) if self.trees_.balanced else 1.0
 
@@ -109,7 +114,7 @@ class XGBoostDetector(BoosterDetector):
             "objective": "binary:logistic",
             "max_depth": trees.depth,
             "eta": trees.rate,
-            "colsample_bytree": trees.column_share,
+            "colsample_bytree": self._column_share(),
             "lambda": trees.l2,
             "min_child_weight": 0.1,
             "scale_pos_weight": self._fraud_weight(label),
@@ -168,7 +173,7 @@ class CatBoostDetector(BoosterDetector):
             iterations=trees.rounds,
             depth=trees.depth,
             learning_rate=trees.rate,
-            rsm=trees.column_share,
+            rsm=self._column_share(),
             l2_leaf_reg=trees.l2,
             scale_pos_weight=self._fraud_weight(label),
             border_count=128,
