@@ -33,7 +33,9 @@ with
         {%- for span in spans %}
         cast(count_{{ span }} as float) as seen__{{ entity }}__count_{{ span }},
         {%- if settings.amount %}
-        cast({{ fraudhouse.ratio('total_' ~ span, 'payments_' ~ span) }} as float) as seen__{{ entity }}__mean_{{ span }},
+        cast(
+            {{ fraudhouse.ratio('total_' ~ span, 'payments_' ~ span) }} as float
+        ) as seen__{{ entity }}__mean_{{ span }},
         {%- if span in ('1d', '7d') %}
         cast(largest_{{ span }} as float) as seen__{{ entity }}__max_{{ span }},
         {%- endif %}
@@ -41,7 +43,9 @@ with
         {%- endfor %}
         {%- if settings.amount %}
         cast(coalesce(total_1d, 0) as float) as seen__{{ entity }}__total_1d,
-        cast({{ fraudhouse.ratio('spend * payments_habit', 'total_habit') }} as float) as seen__{{ entity }}__amount_to_habit,
+        cast(
+            {{ fraudhouse.ratio('spend * payments_habit', 'total_habit') }} as float
+        ) as seen__{{ entity }}__amount_to_habit,
         {%- endif %}
         cast(since_last as float) as seen__{{ entity }}__since_last,
         cast(since_first as float) as seen__{{ entity }}__since_first,

@@ -19,12 +19,28 @@ with steps as (
     where false
     {%- for column in fraudhouse.categories() %}
     union all
-    select {{ loop.index }}, cat_{{ column }}, coalesce(currency, ''), {{ fraudhouse.day_of('occurred_second') }}, count(*), sum(spend), 0, 0
+    select
+        {{ loop.index }} as category,
+        cat_{{ column }} as code,
+        coalesce(currency, '') as currency,
+        {{ fraudhouse.day_of('occurred_second') }} as day,
+        count(*) as payments,
+        sum(spend) as spend,
+        0 as frauds,
+        0 as labels
     from {{ window }}
     where cat_{{ column }} is not null
     group by 2, 3, 4
     union all
-    select {{ loop.index }}, cat_{{ column }}, coalesce(currency, ''), {{ fraudhouse.day_of('known_second') }}, 0, 0, sum(fraud_step), sum(label_step)
+    select
+        {{ loop.index }} as category,
+        cat_{{ column }} as code,
+        coalesce(currency, '') as currency,
+        {{ fraudhouse.day_of('known_second') }} as day,
+        0 as payments,
+        0 as spend,
+        sum(fraud_step) as frauds,
+        sum(label_step) as labels
     from {{ changes }}
     where cat_{{ column }} is not null
     group by 2, 3, 4

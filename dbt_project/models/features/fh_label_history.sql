@@ -47,8 +47,9 @@ with
         node,
         spend,
         {%- for span, seconds in spans.items() %}
-        greatest(coalesce(sum(fraud_step) over {{ fraudhouse.earlier(key, seconds, 'second') }}, 0), 0) as frauds_{{ span }},
-        sum(label_step) over {{ fraudhouse.earlier(key, seconds, 'second') }} as labels_{{ span }},
+        {%- set within_span = fraudhouse.earlier(key, seconds, 'second') %}
+        greatest(coalesce(sum(fraud_step) over {{ within_span }}, 0), 0) as frauds_{{ span }},
+        sum(label_step) over {{ within_span }} as labels_{{ span }},
         {%- endfor %}
         count(genuine_spend) over {{ same_currency }} as genuine_payments,
         sum(genuine_spend) over {{ same_currency }} as genuine_total,
@@ -68,7 +69,9 @@ with
         ) as known__{{ entity }}__fraud_rate_{{ span }},
         {%- endfor %}
         {%- if settings.amount %}
-        cast({{ fraudhouse.ratio('spend * genuine_payments', 'genuine_total') }} as float) as known__{{ entity }}__amount_to_genuine,
+        cast(
+            {{ fraudhouse.ratio('spend * genuine_payments', 'genuine_total') }} as float
+        ) as known__{{ entity }}__amount_to_genuine,
         cast(
             {{ fraudhouse.deviations('spend', 'genuine_payments', 'genuine_total', 'genuine_squares') }} as float
         ) as known__{{ entity }}__amount_deviations,

@@ -33,7 +33,9 @@ select
     {%- endif %}
     {%- if fraudhouse.uses_labels() %}
     -- Ten more genuine rows keep one fraud in a rare value from looking like a rule.
-    cast({{ fraudhouse.ratio(past ~ '.frauds', past ~ '.labels + 10') }} as float) as known__category__fraud_rate__{{ column }},
+    cast(
+        {{ fraudhouse.ratio(past ~ '.frauds', past ~ '.labels + 10') }} as float
+    ) as known__category__fraud_rate__{{ column }},
     {%- endif %}
     {%- endfor %}
     own.node

@@ -14,7 +14,9 @@ verdicts as (
     select
         node,
         known_second,
-        {{ fraudhouse.stands_for_fraud('max(max(standing)) over (partition by node order by known_second)') }} as is_fraud
+        {{ fraudhouse.stands_for_fraud(
+            'max(max(standing)) over (partition by node order by known_second)'
+        ) }} as is_fraud
     from events
     group by node, known_second
 ),

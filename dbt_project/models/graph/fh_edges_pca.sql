@@ -9,7 +9,7 @@ with measured as (
     select
         source_node,
         target_node,
-        {% for axis in axes %}{{ axis }}_apart * {{ axis }}_apart{{ ' + ' if not loop.last }}{% endfor %} as squared_distance
+        0{% for axis in axes %} + {{ axis }}_apart * {{ axis }}_apart{% endfor %} as squared_distance
     from {{ fraudhouse.latest_sharing(ref('fraudhouse', 'fh_nodes'), 'cell', graph.pca_candidates, axes) }} as pairs
 ),
 

@@ -4,6 +4,6 @@
 select *
 from {{ ref('fraudhouse', 'fh_models') }}
 where model_version = coalesce(
-    (select candidate.model_version from {{ ref('fraudhouse', 'fh_candidate') }} as candidate where candidate.is_promoted),
+    (select model_version from {{ ref('fraudhouse', 'fh_candidate') }} where is_promoted),
     (select run.champion_version from {{ ref('fraudhouse', 'fh_plan') }} as run)
 )

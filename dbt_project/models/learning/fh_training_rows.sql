@@ -2,15 +2,17 @@
 {{ config(materialized='view') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
+{%- if 'card' in settings.entities %}
 
-with main_currency as (
-    select currency
+with cards as (
+    -- Intervals resample cards by this number, as a card's hash depends on the key.
+    select
+        card_key,
+        min(node) as first_node
     from {{ window }}
-    where currency is not null
-    group by currency
-    order by count(*) desc, currency asc
-    limit 1
+    group by card_key
 )
+{%- endif %}
 
 select
     transactions.node,
@@ -23,13 +25,18 @@ select
     cast(transactions.row_hash % 1000003 as double) / 1000003 as lot,
     {%- if settings.currency %}
     case
-        when transactions.currency = (select main_currency.currency from main_currency)
+        when transactions.currency = (
+            select currency from {{ window }}
+            group by currency
+            order by count(currency) desc, currency asc
+            limit 1
+        )
             then cast(transactions.amount as double)
     end as amount,
     {%- else %}
     cast(transactions.amount as double) as amount,
     {%- endif %}
-    cast({{ 'coalesce(transactions.card_key, -1)' if 'card' in settings.entities else -1 }} as bigint) as card,
+    cast({{ 'coalesce(cards.first_node, -1)' if 'card' in settings.entities else -1 }} as bigint) as card,
     transactions.row_hash,
     transactions.incumbent,
     labels.is_fraud,
@@ -38,4 +45,7 @@ select
     labels.superseded_second
 from {{ window }} as transactions
 left join {{ ref('fraudhouse', 'fh_window_labels') }} as labels on transactions.node = labels.node
+{%- if 'card' in settings.entities %}
+left join cards on transactions.card_key = cards.card_key
+{%- endif %}
 where transactions.occurred_second >= (select training_from_second from {{ ref('fraudhouse', 'fh_plan') }})

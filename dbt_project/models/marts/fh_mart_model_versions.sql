@@ -7,7 +7,8 @@ select
     models.run_id,
     models.trained_at,
     {%- for moment in ('trained_from', 'trained_through', 'trained_as_of') %}
-    {{ fraudhouse.timestamp_of('models.' ~ moment ~ '_second' if fraudhouse.settings().time else 'null') }} as {{ moment }},
+    {%- set second = 'models.' ~ moment ~ '_second' if fraudhouse.settings().time else 'null' %}
+    {{ fraudhouse.timestamp_of(second) }} as {{ moment }},
     {%- endfor %}
     models.training_rows,
     models.training_frauds,

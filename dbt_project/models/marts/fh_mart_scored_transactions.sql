@@ -15,7 +15,8 @@ select
     {%- endif %}
     scores.fraud_probability,
     scores.is_alert,
-    scores.fraud_probability * case when transactions.amount < 0 then 0 else cast(transactions.amount as double) end as expected_loss,
+    scores.fraud_probability
+    * case when transactions.amount < 0 then 0 else cast(transactions.amount as double) end as expected_loss,
     scores.anomaly_score,
     scores.graph_score,
     labels.is_fraud,

@@ -121,9 +121,11 @@ class HybridXGBoost(Detector):
         return np.hstack(parts)
 
     def _parts(self) -> dict[str, Detector]:
-        networks = {"vae": self.vaes_, "gat": self.gats_}
-        named = {f"{k}_{fold}": n for k, each in networks.items() for fold, n in enumerate(each)}
-        return {"meta": self.meta_, **named}
+        return {
+            "meta": self.meta_,
+            **{f"vae_{fold}": vae for fold, vae in enumerate(self.vaes_)},
+            **{f"gat_{fold}": gat for fold, gat in enumerate(self.gats_)},
+        }
 
     def save(self, folder: Path) -> None:
         folds = {

@@ -89,7 +89,7 @@ class VaeDetector(Detector):
     def errors(self, rows: Rows) -> np.ndarray:
         """[n, 3]: the whole squared error, its part in the row's own columns, and its largest."""
         columns = self.encoder_.columns
-        is_own = training.tensor(np.float32([kind_of(column) in OWN_KINDS for column in columns]))
+        is_own = training.tensor(np.isin([*map(kind_of, columns)], OWN_KINDS)).float()
 
         def summarise(features: Tensor) -> Tensor:
             errors = self.network_.errors(self._inputs(features.numpy()))

@@ -77,7 +77,8 @@ def _train_with_labels(window: Window, plan: dict[str, Any]) -> dict[str, Any]:
     champion = Champion(window, plan["champion_version"]) if is_challenger else None
     cut = default_cut(mature)
     split = split_at(window, max(cut, champion.fair_cut(mature)) if champion else cut)
-    is_promoted, reason, metrics = True, "", []
+    is_promoted, reason = True, ""
+    metrics: list[dict[str, Any]] = []
     try:
         say(f"Backtesting {method} beside {BASELINE} on {len(split.test):,} later rows.")
         predictions, metrics = backtest(window, [method, BASELINE], split)

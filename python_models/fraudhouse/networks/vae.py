@@ -43,10 +43,10 @@ class Vae(nn.Module):
 
 
 def _stack(*widths: int) -> nn.Sequential:
-    layers = nn.Sequential()
+    layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         layer = nn.Linear(inputs, outputs)
         # A small positive bias keeps the narrow layers from starting dead.
         nn.init.constant_(layer.bias, 0.1)
         layers.extend([layer, nn.ReLU()])
-    return layers[:-1]
+    return nn.Sequential(*layers[:-1])

@@ -168,8 +168,8 @@ class Roles(TimeForm):
     @field_validator("entities")
     @classmethod
     def _entities_can_name_columns(cls, entities: dict[str, list[str]]) -> dict[str, list[str]]:
-        taken = ("transaction", "load", "run", "row", "alert", "ring", "source", "target")
-        taken += ("time", "pca")
+        taken = ["transaction", "load", "run", "row", "alert", "ring", "source", "target"]
+        taken += ["time", "pca"]  # The graph's other relations.
         for name, columns in entities.items():
             if not re.fullmatch(r"(?!num_|cat_|keep_)[a-z][a-z0-9_]*", name) or name in taken:
                 raise ValueError(
