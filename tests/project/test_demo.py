@@ -23,8 +23,8 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     assert (second.exit_code, second.stdout) == (0, first.stdout)
     with open_published(directory) as published:
         assert published.sql("select count(*) from scored_transactions").fetchall() == [(15_000,)]
-        top = published.sql("select arg_max(top_reason, expected_loss) from alerts").fetchone()
-    assert top[0][:40] in first.stdout
+        top = published.sql("select arg_max(top_reason, expected_loss) from alerts").fetchall()
+    assert top[0][0] in first.stdout
 
     report = CliRunner().invoke(main, ["report", "--project-dir", str(directory)])
     assert report.exit_code == 0, report.output
