@@ -51,17 +51,16 @@ SETS = {
     "ulb": ULB,
     "simulator": Case((200_000, 0.015), "is_fraud"),
 }
-SMALL = {"seeds": 5, "methods": f"{COMPARED},logistic_regression"}
 CASES = {
     **SETS,
     "ulb_holdout": replace(ULB, protocol="holdout", seeds=5, tuning_seconds=20),
-    "small_simulator": Case((20_000, 0.003), "is_fraud", **SMALL),
     "small_ulb": replace(
         ULB,
         protocol="holdout",
         query="from source qualify row_number() over (partition by Class order by hash(Time, V1))"
         " <= if(Class = 1, 60, 19940)",
-        **SMALL,
+        seeds=5,
+        methods="plain_xgboost,logistic_regression",
     ),
     **{
         f"{name}_shuffled": replace(

@@ -1,8 +1,8 @@
 """Replays the last days of the Handbook data one day at a time, with chargebacks 7 days late.
 
 Prints the live average precision beside the first build's backtest, and what a day's refresh
-takes. Then it times a few of the same days on top of a longer history, which is the first one
-repeated backwards in time.
+takes. Then it times a few more days on top of a longer history. That is made by copying the stored
+transactions, scores and chargebacks backwards in time, which is quicker than scoring them.
 
     python benchmarks/refresh.py handbook.parquet
 """
@@ -51,27 +51,24 @@ class Timing:
 class Replay:
     """A project, and the files that reach it up to a given day."""
 
-    def __init__(self, handbook: Path, project: Path, days: int, copies: int):
+    def __init__(self, handbook: Path, project: Path, days: int):
         self.project = project
         self.data = duckdb.connect()
         self.data.read_parquet(str(handbook)).create_view("handbook")
-        first, last = self.data.execute(
-            "select min(TX_DATETIME)::date, max(TX_DATETIME)::date from handbook"
-        ).fetchall()[0]
+        (last,) = self.data.execute("select max(TX_DATETIME)::date from handbook").fetchone()
         self.days = [last - timedelta(days - 1 - day) for day in range(days)]
         self.data.execute(
             f"""
             create view payments as
             select
-                concat(copy, '-', TRANSACTION_ID) as id,
-                TX_DATETIME - to_days(copy * {(self.days[0] - first).days}) as time,
+                TRANSACTION_ID::text as id,
+                TX_DATETIME as time,
                 time + to_days({DELAY_DAYS}) as reported_at,
                 CUSTOMER_ID as customer,
                 TERMINAL_ID as terminal,
                 round(TX_AMOUNT, 2) as amount,
                 TX_FRAUD = 1 as is_fraud
-            from handbook, range({copies}) as copies(copy)
-            where copy = 0 or TX_DATETIME < '{self.days[0]}'
+            from handbook
             """
         )
         write_project(project, SETTINGS)
@@ -98,6 +95,38 @@ class Replay:
             (rows,) = published.execute("select count(*) from scored_transactions").fetchone()
         print(f"First build of {rows:,} rows: {first.total:.0f} s", flush=True)
         return [self.build_through(day, since=day) for day in self.days[:days]]
+
+    def lengthen_history(self, times: int):
+        with duckdb.connect(self.project / "warehouse" / "work.duckdb") as work:
+            work.execute("create temp table rows as from fh_transactions")
+            work.execute("create temp table scores as from fh_scores")
+            (seconds,) = work.execute(
+                "select (max(occurred_second) - min(occurred_second) + 1) from rows"
+            ).fetchone()
+            for copy in range(1, times):
+                moved = (
+                    f"'{copy}-' || transaction_id as transaction_id,"
+                    f" occurred_second - {copy * seconds} as occurred_second"
+                )
+                work.execute(
+                    f"""
+                    insert into fh_scores select * replace ({moved}) from scores;
+                    insert into fh_transactions select * replace (
+                        {moved},
+                        occurred_at - to_seconds({copy * seconds}) as occurred_at,
+                        row_id + {copy * 2**24} as row_id
+                    ) from rows
+                    """
+                )
+            (now,) = work.execute("select max(occurred_at) from rows").fetchone()
+        self.data.sql(
+            f"""
+            select
+                copy || '-' || id as id,
+                reported_at - to_seconds(copy * {seconds}) as reported_at
+            from payments, range(1, {times}) as copies(copy) where is_fraud and time <= '{now}'
+            """
+        ).to_parquet(str(self.project / "chargebacks" / "older.parquet"))
 
     def print_average_precision(self):
         """The live figure uses the true labels, as the last chargebacks are still to come."""
@@ -144,16 +173,18 @@ def print_times(timings: list[Timing]) -> float:
 @click.argument("handbook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--days", default=30, show_default=True, help="Days to replay.")
 @click.option("--history", default=10, show_default=True, help="Times the history; 1 skips it.")
-@click.option("--history-days", default=3, show_default=True, help="Days to time on top of it.")
+@click.option("--history-days", default=2, show_default=True, help="Days to time on top of it.")
 def main(handbook, days, history, history_days):
     with tempfile.TemporaryDirectory() as folder:
-        replay = Replay(handbook, Path(folder), days, copies=1)
+        replay = Replay(handbook, Path(folder), days + 1 + history_days)
         usual = print_times(replay.run(days))
         replay.print_average_precision()
-    if history > 1:
-        with tempfile.TemporaryDirectory() as folder:
-            longer = print_times(Replay(handbook, Path(folder), days, history).run(history_days))
-        print(f"With {history} times the history, without publishing: {longer / usual:.2f}x")
+        if history > 1:
+            replay.lengthen_history(history)
+            # The first of these days also loads the older chargebacks.
+            timings = [replay.build_through(day, since=day) for day in replay.days[days:]]
+            ratio = print_times(timings[1:]) / usual
+            print(f"With {history} times the history, without publishing: {ratio:.2f}x")
 
 
 if __name__ == "__main__":

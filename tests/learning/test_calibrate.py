@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from fraudhouse.learning.calibrate import Calibration, choose_threshold
-from fraudhouse.learning.examples import Examples, shortage
+from fraudhouse.learning.examples import Examples, TooFewLabels, shortage
+from fraudhouse.learning.train import validation_examples
 from fraudhouse.settings.learning import LearningSettings
 
 ROWS, DAYS = 200_000, 50
@@ -78,3 +81,11 @@ def test_the_least_cost_lies_where_a_review_just_pays(truth):
 def test_a_shortage_of_labels_is_named(rows, frauds, words):
     assert words in shortage(rows, frauds)
     assert shortage(500, 20) is None
+
+
+@pytest.mark.parametrize("moments", [1, 2])
+def test_too_few_moments_to_cut_into_blocks_are_refused(truth, moments):
+    examples = truth[1]
+    assert validation_examples(examples).frauds == pytest.approx(examples.frauds / 5, abs=1)
+    with pytest.raises(TooFewLabels, match="too few moments"):
+        validation_examples(replace(examples, position=examples.node * moments // ROWS))

@@ -13,7 +13,7 @@ from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.boosters import BoosterDetector, CatBoostDetector, XGBoostDetector
 from fraudhouse.detectors.gat import GatDetector
 from fraudhouse.detectors.neighbours import with_neighbour_features, without_relations
-from fraudhouse.detectors.rows import FOLDS, Rows
+from fraudhouse.detectors.rows import FOLDS, Rows, fold_of, fold_starts
 from fraudhouse.detectors.vae import VaeDetector
 from fraudhouse.networks.gat import EMBEDDING
 
@@ -39,7 +39,7 @@ class HybridXGBoost(Detector):
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         train, validation = self._prepare(train), self._prepare(validation)
-        self.fold_starts_ = train.fold_starts()
+        self.fold_starts_ = fold_starts(train.position, train.label)
         self.last_position_ = float(train.position.max())
         others = [train.take(self._fold_of(train) != fold) for fold in range(FOLDS)]
         self.vaes_: list[VaeDetector] = []
@@ -92,7 +92,7 @@ class HybridXGBoost(Detector):
 
     def _fold_of(self, rows: Rows) -> np.ndarray:
         """-1 for a row that no network learned from."""
-        fold = np.searchsorted(self.fold_starts_, rows.position, side="right")
+        fold = fold_of(rows.position, self.fold_starts_)
         return np.where(rows.position <= self.last_position_, fold, -1)
 
     def _align(self, rows: Rows) -> np.ndarray:
@@ -105,12 +105,12 @@ class HybridXGBoost(Detector):
     def _stack(self, rows: Rows) -> Rows:
         names = VAE_COLUMNS * self.uses_vae + GAT_COLUMNS * self.uses_gat
         outputs = np.zeros((len(rows), len(names)), np.float32)
-        fold_of = self._fold_of(rows)
+        folds = self._fold_of(rows)
         for fold in range(FOLDS):
-            unseen = (fold_of == fold) | (fold_of == -1)
+            unseen = (folds == fold) | (folds == -1)
             if unseen.any():
                 outputs[unseen] += self._outputs(fold, rows if unseen.all() else rows.take(unseen))
-        outputs[fold_of == -1] /= FOLDS
+        outputs[folds == -1] /= FOLDS
         return rows.extended(names, outputs)
 
     def _outputs(self, fold: int, rows: Rows) -> np.ndarray:

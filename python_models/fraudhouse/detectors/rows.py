@@ -27,6 +27,15 @@ def block_starts(position: np.ndarray, label: np.ndarray, shares: ArrayLike) -> 
     return np.quantile(frauds, np.asarray(shares), method="higher")
 
 
+def fold_starts(position: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Where each time block after the first begins. Every stage of a model shares them."""
+    return block_starts(position, label, np.arange(1, FOLDS) / FOLDS)
+
+
+def fold_of(position: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    return np.searchsorted(starts, position, side="right")
+
+
 def thinned_classes(label: np.ndarray, most: int) -> np.ndarray:
     """The numbers of at most `most` evenly spaced rows of each class."""
     members = (np.flatnonzero(label == value) for value in (0, 1))
@@ -98,10 +107,6 @@ class Rows:
             return kept
         unknown = np.full_like(self.graph.label_seconds, NEVER)
         return replace(kept, graph=replace(self.graph, label_seconds=unknown))
-
-    def fold_starts(self) -> np.ndarray:
-        """Where each time block after the first begins. Every stage of a model shares them."""
-        return block_starts(self.position, self.label, np.arange(1, FOLDS) / FOLDS)
 
     def split(self, later_share: float) -> tuple[Self, Self]:
         """The earlier rows and the later ones."""

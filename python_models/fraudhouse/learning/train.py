@@ -6,7 +6,7 @@ import numpy as np
 
 from fraudhouse.detectors import detector_class
 from fraudhouse.detectors.base import VALIDATION_SHARE
-from fraudhouse.detectors.rows import FOLDS, Rows
+from fraudhouse.detectors.rows import FOLDS, Rows, fold_of, fold_starts
 from fraudhouse.learning.calibrate import (
     UNLABELLED_ALERT_SHARE,
     Calibration,
@@ -33,8 +33,9 @@ class Training:
     def out_of_fold_models(self) -> list[tuple[float, Model]]:
         """For each time block, where it starts and a model that did not learn from it."""
         train, validation = self.train, self.validation
-        starts = [-np.inf, *train.fold_starts(), validation.position.min()]
-        fold = np.searchsorted(train.fold_starts(), train.position, side="right")
+        inner_starts = fold_starts(train.position, train.label)
+        starts = [-np.inf, *inner_starts, validation.position.min()]
+        fold = fold_of(train.position, inner_starts)
         models = []
         for held_out in range(FOLDS):
             detector = self.validated.detector.refit(train.take(fold != held_out))
@@ -44,16 +45,26 @@ class Training:
         return list(zip(map(float, starts), [*models, self.validated], strict=True))
 
 
-def train_model(window: Window, method: str, examples: Examples) -> Training:
+def validation_examples(examples: Examples) -> Examples:
+    """The latest examples, after a check that every model of the training will see both classes."""
     if problem := shortage(len(examples), examples.frauds):
         raise TooFewLabels(problem)
-    settings = window.settings
     earlier, later = examples.split(VALIDATION_SHARE)
-    if not (0 < earlier.frauds < len(earlier) and 0 < later.frauds < len(later)):
+    parts = [earlier, later]
+    if earlier.frauds:
+        fold = fold_of(earlier.position, fold_starts(earlier.position, earlier.label))
+        parts += [earlier.take(fold != held_out) for held_out in range(FOLDS)]
+    if not all(0 < part.frauds < len(part) for part in parts):
         raise TooFewLabels(
-            "The frauds and the genuine rows do not overlap in time, so no later rows can check a"
-            " model trained on earlier ones. Check the `time` setting, or add more history."
+            "The frauds fall on too few moments, or apart from the genuine rows, to be cut into"
+            " time blocks that check each other. Check the `time` setting, or add more history."
         )
+    return later
+
+
+def train_model(window: Window, method: str, examples: Examples) -> Training:
+    settings = window.settings
+    later = validation_examples(examples)
     detector = detector_class(method)(settings)
     rows = window.training_rows(examples.sample(settings.training_rows), detector.needs_graph)
     is_later = rows.position >= later.position.min()
