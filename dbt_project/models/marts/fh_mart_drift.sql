@@ -43,7 +43,8 @@ select
     indexes.psi >= 0.25 + 30 / indexes.sampled_rows as is_drifted,
     coalesce(
         indexes.day < cast({{ fraudhouse.timestamp_of('clock.now_second + 3 * 3600') }} as date), true
-    ) as is_whole_day
+    )
+    and count(*) over (partition by indexes.day, indexes.feature) = 1 as is_whole_day
 from indexes
 cross join {{ ref('fraudhouse', 'fh_clock') }} as clock
 order by indexes.day, indexes.feature

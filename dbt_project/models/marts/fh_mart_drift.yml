@@ -27,4 +27,6 @@ models:
       - name: is_drifted
         description: Whether the index is over 0.25 by more than a sample of this size explains.
       - name: is_whole_day
-        description: False for the latest day until its data reaches 21:00 UTC.
+        description: >
+          False for the latest day until its data reaches 21:00 UTC, and for a day that is split
+          between models or kinds of score.

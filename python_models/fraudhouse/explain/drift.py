@@ -31,7 +31,7 @@ def count_bins(window: Window, profile: Profile) -> Iterator[pa.Table]:
         cells = np.bincount(parts * width + profile[name].bins(values), None, len(groups) * width)
         counts[name] = counts.get(name, 0) + cells.reshape(-1, width)
 
-    count(SCORE, part, sample["risk"].to_numpy())
+    count(SCORE, part, sample["score"].to_numpy())
     for batch in window.batches(np.arange(len(nodes))):
         columns, features = read_features(window.warehouse, nodes[batch])
         for name, values in zip(columns, np.asfortranarray(features).T, strict=True):
@@ -86,7 +86,8 @@ def _sample(window: Window) -> pa.Table:
 
         select
             sample.node, sample.day, sample.load_id, sample.stands_for,
-            scores.risk, scores.model_version, scores.score_kind,
+            coalesce(scores.fraud_probability, scores.risk) as score,
+            scores.model_version, scores.score_kind,
             dense_rank() over (order by sample.day, sample.load_id, scores.score_kind) - 1 as part
         from sample
         inner join fh_scores as scores using (transaction_id, load_id)

@@ -75,9 +75,9 @@ class Spread:
 Profile = dict[str, Spread]
 
 
-def profile_of(rows: Rows, risk: np.ndarray) -> Profile:
+def profile_of(rows: Rows, score: np.ndarray) -> Profile:
     spreads = {name: Spread.of(rows.column(name), kind_of(name) == "cat") for name in rows.columns}
-    return spreads | {SCORE: Spread.of(risk, at=_SCORE_QUANTILES)}
+    return spreads | {SCORE: Spread.of(score, at=_SCORE_QUANTILES)}
 
 
 def write_profile(profile: Profile) -> str:

@@ -53,9 +53,10 @@ def _new_profiles(window: Window) -> dict[int, str]:
             f"select node from fh_window where occurred_second between {since} and {through}"
             f" order by abs(row_hash % 1000003), node limit {PROFILE_ROWS}"
         )["node"]
-        detector = Model.from_bytes(trained["model"]).detector
-        detector, rows = last_stage(detector, window.rows(np.sort(nodes), detector.needs_graph))
-        profile = profile_of(rows, detector.score(rows).risk)
+        model = Model.from_bytes(trained["model"])
+        rows = window.rows(np.sort(nodes), model.detector.needs_graph)
+        detector, rows = last_stage(model.detector, rows)
+        profile = profile_of(rows, model.ranking(detector.score(rows).risk))
         profiles[trained["model_version"]] = write_profile(profile)
     return profiles
 

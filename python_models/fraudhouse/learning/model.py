@@ -28,8 +28,12 @@ class Model:
     def probability(self, risk: np.ndarray) -> np.ndarray:
         return self.calibration(risk) if self.calibration else np.full(len(risk), np.nan)
 
+    def ranking(self, risk: np.ndarray) -> np.ndarray:
+        """The probability, or the risk where there is none."""
+        return self.calibration(risk) if self.calibration else risk
+
     def is_alert(self, risk: np.ndarray) -> np.ndarray:
-        return (self.calibration(risk) if self.calibration else risk) >= self.threshold
+        return self.ranking(risk) >= self.threshold
 
     def to_bytes(self) -> bytes:
         """A zip file of JSON, safetensors and the boosters' own formats."""
