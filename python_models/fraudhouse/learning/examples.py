@@ -76,7 +76,7 @@ def shortage(rows: int, frauds: int) -> str | None:
     if rows and frauds in (0, rows):
         return (
             f"All {rows:,} mature labels say {'fraud' if frauds else 'genuine'}, and a model needs"
-            " both kinds. Check the `label` and `labels` settings, or add data with the other kind."
+            " frauds and genuine rows. Check the `label` and `labels` settings, or add more data."
         )
     if min(frauds, rows - frauds) < FEWEST_FRAUDS:
         return (
