@@ -123,3 +123,15 @@
     {% do adapter.commit() %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
+
+
+{#
+    The least number in a column among this run's rows of a table, as a literal. An engine can
+    skip the rest of history by a literal, where a subquery leaves it joining all of it first.
+#}
+{% macro least_of_this_run(column, name) -%}
+    {%- set table, run = ref('fraudhouse', name), ref('fraudhouse', 'fh_settings') -%}
+    {%- set sql = 'select min(' ~ column ~ ') from ' ~ table ~ ' where run_id = (select run_id from ' ~ run ~ ')' -%}
+    {%- set least = run_query(sql)[0][0] if fraudhouse.stored_relation(name) else none -%}
+    {{ return('cast(null as integer)' if least is none else least | int) }}
+{%- endmacro %}

@@ -6,7 +6,7 @@ from {{ transactions }}
 where transaction_id in (
     select new_rows.transaction_id
     from {{ transactions }} as new_rows
-    where new_rows.run_id = (select this_run.run_id from {{ ref('fraudhouse', 'fh_settings') }} as this_run)
+    where new_rows.run_id = {{ fraudhouse.least_of_this_run('run_id', 'fh_active_transactions') }}
 )
 group by transaction_id
 having count(*) > 1

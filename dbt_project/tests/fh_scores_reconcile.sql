@@ -16,7 +16,7 @@ published as (
         count(*) as row_count,
         sum(amount) as amount
     from {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}
-    where load_id >= (select min(staged.load_id) from staged)
+    where load_id >= {{ fraudhouse.least_of_this_run('load_id', 'fh_active_transactions') }}
     group by load_id
 )
 

@@ -12,7 +12,8 @@ with late_labelled as (
     select transaction_id
     from {{ ref('fraudhouse', 'fh_active_label_events') }}
     where
-        occurred_second < (select window_from_second from {{ plan }})
+        occurred_second >= (select late_from_second from {{ plan }})
+        and occurred_second < (select window_from_second from {{ plan }})
         and known_second >= (select labels_from_second from {{ plan }})
 ),
 
@@ -20,12 +21,12 @@ needed as (
     select *
     from {{ transactions }}
     where
-        occurred_second >= (select window_from_second from {{ plan }})
+        occurred_second >= (select late_from_second from {{ plan }})
         and occurred_second <= (select window_to_second from {{ plan }})
-    union all
-    select *
-    from {{ transactions }}
-    where transaction_id in (select late_labelled.transaction_id from late_labelled)
+        and (
+            occurred_second >= (select window_from_second from {{ plan }})
+            or transaction_id in (select late_labelled.transaction_id from late_labelled)
+        )
 )
 
 select

@@ -26,10 +26,8 @@ TRAINING_SETTINGS = {
 PLAN_SCHEMA = pa.schema(
     [("run_id", pa.int32()), ("champion_version", pa.int32())]
     + [(name, pa.string()) for name in ("training", "reason", "note")]
-    + [
-        (f"{name}_second", pa.int64())
-        for name in ("training_from", "targets_from", "labels_from", "window_from", "window_to")
-    ]
+    + [(f"{name}_from_second", pa.int64()) for name in ("training", "targets", "labels", "late")]
+    + [("window_from_second", pa.int64()), ("window_to_second", pa.int64())]
 )
 
 
@@ -87,8 +85,14 @@ def plan_run(warehouse: Warehouse) -> pa.Table:
     }
     if targets_from is not None:
         labels_from = targets_from - settings.lookback_days * DAY
-        plan["labels_from_second"] = labels_from
-        plan["window_from_second"] = labels_from - settings.label_delay_seconds
+        window_from = labels_from - settings.label_delay_seconds
+        (late,) = warehouse.rows(
+            f"select coalesce(min(occurred_second), {window_from}) as earliest"
+            " from fh_active_label_events"
+            f" where occurred_second < {window_from} and known_second >= {labels_from}"
+        )
+        plan["labels_from_second"], plan["window_from_second"] = labels_from, window_from
+        plan["late_from_second"] = late["earliest"]
     return pa.Table.from_pylist([plan], PLAN_SCHEMA)
 
 
