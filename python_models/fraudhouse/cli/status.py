@@ -43,7 +43,7 @@ def _lines(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Last good build", f"run {build['run_id']}, {build['finished_at']} UTC"
         yield "Transactions", f"{state['transactions']:,}"
         yield "Latest of them", _time(state["latest_transaction_at"])
-        yield "Latest label", _time(state["latest_label_at"])
+        yield "Latest label known", _time(state["latest_label_at"])
         for feed in state["feeds"]:
             yield (
                 "Label feed",

@@ -65,7 +65,7 @@ def _explain_candidates(window: Window, profile: Profile) -> Iterator[pa.Table]:
     candidates = _read_candidates(window.warehouse)
     if not len(candidates):
         return
-    say(f"Explaining {len(candidates):,} alerts.")
+    say(f"Explaining {len(candidates):,} alert{'s' * (len(candidates) != 1)}.")
     scorer, settings = Scorer(window), window.settings
     all_nodes = candidates["node"].to_numpy()
     exact_from = all_nodes[-EXACT_ROWS:][0]

@@ -20,6 +20,7 @@ _STAGES = {
     "audit": "Checking",
     "publish": "Publishing",
 }
+_FAILED = ("error", "fail")
 _QUIET = [
     "--log-level=none",
     "--log-level-file=info",
@@ -36,6 +37,8 @@ class _StageLines:
         self.to_come = list(_STAGES)
 
     def __call__(self, event: Any) -> None:
+        if event.info.name == "NodeFinished" and event.data.node_info.node_status in _FAILED:
+            self.to_come.clear()  # dbt also "starts" the models that it skips.
         if event.info.name != "NodeStart":
             return
         node = event.data.node_info
@@ -65,7 +68,7 @@ def _run(arguments: list[str]) -> str:
     if outcome.exception:
         return explain_failure("dbt", str(outcome.exception))
     results: Any = outcome.result
-    failed = [result for result in results if result.status in ("error", "fail")]
+    failed = [result for result in results if result.status in _FAILED]
     return "\n".join(dict.fromkeys(explain_failure(r.node.name, r.message) for r in failed))
 
 
