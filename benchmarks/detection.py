@@ -39,7 +39,7 @@ class Case:
     methods: str = COMPARED
     #: A query on `source` that makes the file to use.
     query: str | None = None
-    #: Also evaluates XGBoost with this much time for tuning.
+    #: Also evaluates XGBoost and the hybrid with this much time for tuning.
     tuning_seconds: int = 0
 
 
@@ -149,13 +149,11 @@ def main(data, names, ablations):
         methods = f"{case.methods},{ABLATIONS}" if ablations and name in SETS else case.methods
         with tempfile.TemporaryDirectory() as folder:
             project = create_project(case, data.resolve(), Path(folder))
-            results = evaluate(project, case, methods)
+            print_table(name, evaluate(project, case, methods))
             if case.tuning_seconds:
                 settings = read_settings(project).model_dump(mode="json", exclude_unset=True)
-                tuned = {"method": "xgboost", "tuning_seconds": case.tuning_seconds}
-                write_settings(project, settings | tuned)
-                results["xgboost, tuned"] = evaluate(project, case, "xgboost")["xgboost"]
-        print_table(name, results)
+                write_settings(project, settings | {"tuning_seconds": case.tuning_seconds})
+                print_table(f"{name}, tuned", evaluate(project, case, "xgboost"))
 
 
 if __name__ == "__main__":
