@@ -26,7 +26,7 @@ ABLATIONS = "vae,gat,hybrid_without_vae,hybrid_without_gat," + ",".join(
     f"hybrid_without_{relation}_edges" for relation in ("time", "entity", "pca")
 )
 METRICS = "average_precision average_precision_difference roc_auc f1 card_precision_at_100"
-SHUFFLED_ROWS = 100_000
+SHUFFLED_ROWS = 300_000
 
 
 @dataclass(frozen=True)
