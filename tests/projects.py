@@ -19,16 +19,7 @@ QUICK = {"effort": 0.15}
 
 # Each dbt run gets a fresh process, forked from one that has paid for the imports already.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(
-    [
-        "dbt.cli.main",
-        "dbt.adapters.duckdb",
-        "great_expectations",
-        "sklearn.decomposition",
-        "torch._dynamo",
-        "xgboost",
-    ]
-)
+_PROCESSES.set_forkserver_preload(["tests.preloaded"])
 
 
 def _run_dbt(directory, arguments, environment, before):
