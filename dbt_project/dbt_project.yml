@@ -10,6 +10,6 @@ on-run-end: "{{ fraudhouse.record_failure(results) }}"
 
 models:
   fraudhouse:
-    +materialized: table
+    +materialized: "{{ 'fh_table' if target.type == 'duckdb' else 'table' }}"
     # Inside another project the models get a schema of their own.
     +schema: "{{ none if target.profile_name == 'fraudhouse' else 'fraudhouse' }}"

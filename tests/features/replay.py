@@ -37,7 +37,7 @@ class Replay:
             for node in (nodes[name] for name in order.static_order())
             if node["path"].startswith(("features", "graph"))
             and node.get("language") == "sql"
-            and node["config"]["materialized"] in ("table", "view")
+            and node["config"]["materialized"] in ("fh_table", "fh_view")
         }
 
     def run(self, transactions, labels, new_from=0):

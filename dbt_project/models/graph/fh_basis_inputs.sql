@@ -1,5 +1,5 @@
 -- One row per window row: the numbers that PCA distance is measured on, with long tails squashed.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 
 select

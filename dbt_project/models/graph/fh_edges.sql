@@ -1,5 +1,5 @@
 -- One row per edge and relation of this run, from an earlier transaction to a later one.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     earlier.transaction_id as source_id,

@@ -1,5 +1,5 @@
 -- One row per edge and relation, between node numbers. `step` is 1 for the nearest source.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select * from {{ ref('fraudhouse', 'fh_edges_time') }}
 union all

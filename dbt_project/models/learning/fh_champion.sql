@@ -1,5 +1,5 @@
 -- One row: the model in service once this run's candidate has been judged.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select *
 from {{ ref('fraudhouse', 'fh_models') }}

@@ -1,5 +1,5 @@
 -- One row per new transaction: its scores, waiting for the audit.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     transactions.transaction_id,

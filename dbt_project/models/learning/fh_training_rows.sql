@@ -1,5 +1,5 @@
 -- One row per transaction of the training period and label it has had; one row if it has none.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
 {%- if 'card' in settings.entities %}

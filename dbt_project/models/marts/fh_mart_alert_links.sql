@@ -1,5 +1,5 @@
 -- One row per alert and earlier transaction that it is linked to.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     {{ fraudhouse.alert_id('alerts') }} as alert_id,

@@ -1,5 +1,5 @@
 -- One row per alert and reason. A rule that raised the alert is its first.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 with alerts as (
     select *

@@ -1,5 +1,5 @@
 -- One row per alert.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set card = fraudhouse.entity_column('transactions', 'card') %}
 

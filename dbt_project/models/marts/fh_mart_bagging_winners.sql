@@ -1,5 +1,5 @@
 -- One row per fit of `bagging` and bootstrap sample.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 {{ fraudhouse.detail_records('bagging_winners', {
     'sample_number': 'integer',

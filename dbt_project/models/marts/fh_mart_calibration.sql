@@ -1,5 +1,5 @@
 -- One row per model version, kind of score and band of probability, over mature labelled rows.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set bounds = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 1] %}
 
 with banded as (

@@ -1,5 +1,5 @@
 -- One row per common merchant and card that paid there in its fortnight and has no known fraud.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     card_id,

@@ -1,5 +1,5 @@
 -- One row per day, model version, kind of score and currency.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 with alerts as (
     select *

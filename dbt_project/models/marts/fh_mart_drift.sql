@@ -1,5 +1,5 @@
 -- One row per day, model version, kind of score and feature.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set grain = 'day, model_version, score_kind, feature' %}
 
 with bins as (

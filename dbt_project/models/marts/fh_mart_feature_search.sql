@@ -1,5 +1,5 @@
 -- One row per fit of `hasc_cnn_lstm` and round of its search.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 {{ fraudhouse.detail_records('feature_search', {
     'round': 'integer',

@@ -1,5 +1,5 @@
 -- One row per label of a transaction.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     transaction_id,

@@ -1,5 +1,5 @@
 -- One row per file that was loaded. A file that was only touched is not listed again.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 {%- set loads = ref('fraudhouse', 'fh_loads') %}
 

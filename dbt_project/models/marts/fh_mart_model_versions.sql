@@ -1,5 +1,5 @@
 -- One row per trained model.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     models.model_version,

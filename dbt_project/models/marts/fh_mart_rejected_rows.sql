@@ -1,5 +1,5 @@
 -- One row per line that was not loaded.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     load_id,

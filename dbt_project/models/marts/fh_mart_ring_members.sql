@@ -1,5 +1,5 @@
 -- One row per ring, card, identifier and currency: an edge in the ring's picture.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     ring_id,

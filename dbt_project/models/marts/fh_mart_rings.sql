@@ -1,5 +1,5 @@
 -- One row per ring.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set uses = ref('fraudhouse', 'fh_ring_uses') %}
 
 with transactions as (

@@ -1,5 +1,5 @@
 -- One row per rule and currency: what the rule, as written today, does to all history.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 with matched as (
     select

@@ -1,5 +1,5 @@
 -- One row per transaction.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 
 select

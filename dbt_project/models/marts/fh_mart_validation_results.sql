@@ -1,5 +1,5 @@
 -- One row per run and expectation.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select
     run_id,

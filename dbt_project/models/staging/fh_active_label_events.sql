@@ -1,5 +1,5 @@
 -- One row per label that counts. A higher precedence outranks; among equals, the later one does.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 {%- set matched = ref('fraudhouse', 'fh_matched_reports') %}
 

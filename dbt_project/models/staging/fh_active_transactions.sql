@@ -1,5 +1,5 @@
 -- One row per transaction that has not been withdrawn.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 select *
 from {{ ref('fraudhouse', 'fh_transactions') }} as transactions

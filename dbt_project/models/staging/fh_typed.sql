@@ -1,5 +1,5 @@
 -- One row per line that this run read, with each column in the type that it is stored in.
-{{ config(materialized='view') }}
+{{ config(materialized='fh_view') }}
 
 {%- set settings = fraudhouse.settings() %}
 
