@@ -1,10 +1,7 @@
 """What every dbt run of the tests imports, loaded once in the process that they are forked from."""
 
 import importlib
-import sys
 
-# Great Expectations imports pyspark if it can, which ends a process that has no main file.
-sys.modules["pyspark"] = None
 for name in [
     "dbt.cli.main",
     "dbt.adapters.duckdb",
@@ -20,4 +17,3 @@ for name in [
     "xgboost",
 ]:
     importlib.import_module(name)
-del sys.modules["pyspark"]

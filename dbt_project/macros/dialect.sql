@@ -9,6 +9,16 @@
 {%- endmacro %}
 
 
+{# SQL from the settings: texts in single quotes, names in double quotes, and no escapes. #}
+{% macro users_sql(sql) %}
+    {{- return(adapter.dispatch('users_sql', 'fraudhouse')(sql | string)) -}}
+{% endmacro %}
+
+{% macro default__users_sql(sql) -%}
+    {{ sql }}
+{%- endmacro %}
+
+
 {# A quick hash, never negative. It differs between engines, so it serves one run only. #}
 {% macro row_hash(expressions) %}
     {{- return(adapter.dispatch('row_hash', 'fraudhouse')(expressions)) -}}
@@ -29,13 +39,13 @@
 {%- endmacro %}
 
 
-{# In a select list: repeats the row for each of 1..last. #}
-{% macro each_up_to(last) %}
-    {{- return(adapter.dispatch('each_up_to', 'fraudhouse')(last)) -}}
+{# In a select list: repeats the row for each of 1..last, counted on from `after`. #}
+{% macro each_up_to(last, after=0) %}
+    {{- return(adapter.dispatch('each_up_to', 'fraudhouse')(last, after)) -}}
 {% endmacro %}
 
-{% macro default__each_up_to(last) -%}
-    unnest(generate_series(1, {{ last }}))
+{% macro default__each_up_to(last, after) -%}
+    {{ after ~ ' + ' if after }}unnest(generate_series(1, {{ last }}))
 {%- endmacro %}
 
 
@@ -67,4 +77,25 @@
 {# The same as `and 1 preceding`, with one search per row in place of two. #}
 {% macro default__frame_before(length) -%}
     range between {{ length }} preceding and current row exclude group
+{%- endmacro %}
+
+
+{# Whether a value is missing from a query's one column. Neither is ever null. #}
+{% macro not_among(value, query) %}
+    {{- return(adapter.dispatch('not_among', 'fraudhouse')(value, query)) -}}
+{% endmacro %}
+
+{# With `not exists`, DuckDB can first gather every row's value, which takes seconds on a long history. #}
+{% macro default__not_among(value, query) -%}
+    {{ value }} not in ({{ query }})
+{%- endmacro %}
+
+
+{# Numbers the rows of a CTE from 1, by time and then by id. #}
+{% macro place_in_time(rows) %}
+    {{- return(adapter.dispatch('place_in_time', 'fraudhouse')(rows)) -}}
+{% endmacro %}
+
+{% macro default__place_in_time(rows) -%}
+    row_number() over (order by {{ rows }}.occurred_second, {{ rows }}.transaction_id)
 {%- endmacro %}

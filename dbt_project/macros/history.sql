@@ -62,6 +62,10 @@
 
 
 {% macro start_append_log() %}
+    {{- return(adapter.dispatch('start_append_log', 'fraudhouse')()) -}}
+{% endmacro %}
+
+{% macro default__start_append_log() %}
     create or replace table {{ fraudhouse.append_log() }} (model_name string, row_count bigint)
 {% endmacro %}
 
@@ -87,7 +91,7 @@
 {%- endmacro %}
 
 
-{% materialization fh_history, adapter='duckdb' %}
+{% materialization fh_history, default %}
     {% set relation = this.incorporate(type='table') %}
     {% set committed = fraudhouse.last_committed_run() %}
     {% set new_rows %}
@@ -99,6 +103,17 @@
     {% endset %}
 
     {{ run_hooks(pre_hooks) }}
+    {{ adapter.dispatch('append_history', 'fraudhouse')(relation, new_rows, committed) }}
+    {% call statement('log_append') %}
+        insert into {{ fraudhouse.append_log() }}
+        select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
+    {% endcall %}
+    {{ run_hooks(post_hooks) }}
+    {% do adapter.commit() %}
+    {{ return({'relations': [relation]}) }}
+{% endmaterialization %}
+
+{% macro default__append_history(relation, new_rows, committed) %}
     {% if load_cached_relation(relation) is none %}
         {% call statement('main') %}
             create table {{ relation }} as {{ new_rows }}
@@ -115,14 +130,7 @@
             insert into {{ relation }} by name {{ new_rows }}
         {% endcall %}
     {% endif %}
-    {% call statement('log_append') %}
-        insert into {{ fraudhouse.append_log() }}
-        select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
-    {% endcall %}
-    {{ run_hooks(post_hooks) }}
-    {% do adapter.commit() %}
-    {{ return({'relations': [relation]}) }}
-{% endmaterialization %}
+{% endmacro %}
 
 
 {#

@@ -58,7 +58,7 @@
         from (
             select
                 {%- for name, column in fraudhouse.rule_columns().items() %}
-                {{ column }} as {{ adapter.quote(name | replace('"', '""')) }}{{ ',' if not loop.last }}
+                {{ column }} as {{ fraudhouse.users_sql('"' ~ name | replace('"', '""') ~ '"') }}{{ ',' if not loop.last }}
                 {%- endfor %}
             from {{ transactions }} as transactions
             inner join {{ scores }} as scores
@@ -66,7 +66,7 @@
             where transactions.run_id > {{ after_run }} and scores.run_id > {{ after_run }}
         ) as readable
         where (
-            {{ rule.when }}
+            {{ fraudhouse.users_sql(rule.when) }}
         )
         {%- endfor %}
     )

@@ -12,15 +12,13 @@
 {% endmacro %}
 
 
-{#
-    Keeps the rows, or the labels, that no unload has taken away. With `not exists`, DuckDB can
-    first gather every row's number, which takes seconds on a long history.
-#}
+{# Keeps the rows, or the labels, that no unload has taken away. #}
 {% macro not_withdrawn(row_id, part='row') -%}
-    {{ row_id }} not in (
+    {%- set withdrawn -%}
         select withdrawn.row_id from {{ ref('fraudhouse', 'fh_withdrawn') }} as withdrawn
         where withdrawn.part = '{{ part }}'
-    )
+    {%- endset -%}
+    {{ fraudhouse.not_among(row_id, withdrawn) }}
 {%- endmacro %}
 
 

@@ -8,4 +8,4 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_new_scores")
     dbt.ref("fraudhouse", "fh_new_metrics")
     dbt.ref("fraudhouse", "fh_evaluation")
-    return audit_run(Warehouse(session, dbt.this.schema))
+    return audit_run(Warehouse.of(session, dbt.this.schema))

@@ -8,4 +8,4 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_active_label_events")
     dbt.ref("fraudhouse", "fh_clock")
     dbt.ref("fraudhouse", "fh_feed_health")
-    return plan_run(Warehouse(session, dbt.this.schema))
+    return plan_run(Warehouse.of(session, dbt.this.schema))

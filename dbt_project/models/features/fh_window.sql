@@ -31,7 +31,7 @@ needed as (
 
 select
     -- Ties are broken by id, so that neither batching nor a file's order moves a row.
-    cast(row_number() over (order by needed.occurred_second, needed.transaction_id) as integer) as node,
+    cast({{ fraudhouse.place_in_time('needed') }} as integer) as node,
     needed.transaction_id,
     needed.load_id,
     needed.occurred_second,

@@ -8,4 +8,4 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_features")
     dbt.ref("fraudhouse", "fh_nodes")
     dbt.ref("fraudhouse", "fh_node_edges")
-    return train_if_due(Warehouse(session, dbt.this.schema))
+    return train_if_due(Warehouse.of(session, dbt.this.schema))

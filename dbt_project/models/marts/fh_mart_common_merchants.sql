@@ -44,8 +44,7 @@ fortnights as (
         count(*) as cards,
         count(case when is_victim then 1 end) as victims,
         sum(count(case when is_victim then 1 end)) over (partition by first_week)
-        / sum(count(*)) over (partition by first_week) as usual_rate,
-        count(*) over () as tests
+        / sum(count(*)) over (partition by first_week) as usual_rate
     from visitors
     group by merchant_id, first_week
 ),
@@ -70,5 +69,5 @@ select
     round(victims / cards / usual_rate, 2) as lift,
     round(evidence, 2) as evidence
 from weighed
-where weighed.evidence > ln(tests)
+where weighed.evidence > (select ln(greatest(count(*), 1)) from fortnights)
 qualify row_number() over (partition by merchant_id order by weighed.evidence desc, first_week asc) = 1

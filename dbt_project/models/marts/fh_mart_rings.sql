@@ -23,15 +23,20 @@ overall as (
     group by ring_id
 ),
 
-main_currency as (
+currencies as (
     select
         ring_id,
         currency,
+        count(*) as row_count,
         sum(case when is_fraud then spend else 0 * spend end) as fraud_amount,
         sum(spend) as exposure
     from transactions
     group by ring_id, currency
-    qualify row_number() over (partition by ring_id order by count(*) desc, currency asc) = 1
+),
+
+main_currency as (
+    select * from currencies
+    qualify row_number() over (partition by ring_id order by row_count desc, currency asc nulls last) = 1
 )
 
 select

@@ -1,5 +1,6 @@
 -- One row per transaction.
-{{ config(materialized='fh_view') }}
+{#- Several marts read this. On DuckDB they read the published copy, and on Spark this table. #}
+{{ config(materialized='table' if target.type == 'spark' else 'fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 
 select

@@ -26,4 +26,4 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_mart_rule_results")
     dbt.ref("fraudhouse", "fh_mart_daily_performance")
     dbt.ref("fraudhouse", "fh_mart_drift")
-    return publish_run(Warehouse(session, dbt.this.schema))
+    return publish_run(Warehouse.of(session, dbt.this.schema))

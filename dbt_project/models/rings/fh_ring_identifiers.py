@@ -5,4 +5,4 @@ from fraudhouse.warehouse import Warehouse
 def model(dbt, session):
     """One row per identifier that ties the cards of a ring, with the ring's id."""
     dbt.ref("fraudhouse", "fh_ring_ties")
-    return find_rings(Warehouse(session, dbt.this.schema))
+    return find_rings(Warehouse.of(session, dbt.this.schema))

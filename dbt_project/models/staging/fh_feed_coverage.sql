@@ -39,7 +39,7 @@ spans as (
 covered as (
     select
         known_second,
-        first_hour - 1 + {{ fraudhouse.each_up_to('hour_count') }} as hour_number
+        {{ fraudhouse.each_up_to('hour_count', after='first_hour - 1') }} as hour_number
     from spans
     where hour_count > 0
 )

@@ -9,4 +9,4 @@ def model(dbt, session):
     dbt.ref("fraudhouse", "fh_clock")
     dbt.ref("fraudhouse", "fh_matched_reports")
     dbt.ref("fraudhouse", "fh_feed_pace")
-    return summarise(Warehouse(session, dbt.this.schema))
+    return summarise(Warehouse.of(session, dbt.this.schema))

@@ -19,10 +19,10 @@ select
     moments.shortest_lag,
     feeds.covers_from_second,
     -- Five times the usual wait between two days with reports, which starts out as a week.
-    cast(coalesce(
+    cast(round(coalesce(
         feeds.quiet_seconds,
         5 * 86400 * (7 + moments.day_number - min(moments.day_number) over (partition by moments.source))
         / dense_rank() over (partition by moments.source order by moments.day_number)
-    ) as bigint) as quiet_seconds
+    )) as bigint) as quiet_seconds
 from moments
 inner join {{ fraudhouse.complete_feeds() }} as feeds on moments.source = feeds.source

@@ -2,6 +2,10 @@
 {{ fraudhouse.history() }}
 
 {%- set settings = fraudhouse.settings() %}
+{%- set not_new %}
+    select judged.row_id from {{ ref('fraudhouse', 'fh_judged') }} as judged
+    where judged.outcome <> 'new'
+{%- endset %}
 
 select
     row_key as transaction_id,
@@ -23,11 +27,8 @@ select
     roles_hash,
     row_id,
     load_id
-from {{ ref('fraudhouse', 'fh_typed') }}
+from {{ ref('fraudhouse', 'fh_typed') }} as typed
 where
     not is_report
-    and row_id not in (
-        select judged.row_id from {{ ref('fraudhouse', 'fh_judged') }} as judged
-        where judged.outcome <> 'new'
-    )
+    and {{ fraudhouse.not_among('typed.row_id', not_new) }}
 order by occurred_second, row_id

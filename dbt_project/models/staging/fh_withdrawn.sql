@@ -33,7 +33,7 @@ withdrawn_labels as (
 still_held as (
     select
         is_fraud,
-        first_row_id - 1 + {{ fraudhouse.each_up_to('row_count') }} as row_id
+        {{ fraudhouse.each_up_to('row_count', after='first_row_id - 1') }} as row_id
     from {{ fraudhouse.stored('fh_repeats', repeat_columns) }} as repeats
     where
         load_id not in (select loads.load_id from loads)

@@ -42,15 +42,19 @@ def _run_check(warehouse: Warehouse, check: Check, batch_rows: int) -> list[dict
     from fraudhouse.audit.validator import validate
 
     batches = max(1, math.ceil(_count(warehouse, check.query) / batch_rows))
+    # By the key's hash, so that twins meet in one batch.
+    part = f"abs(hash({check.key}) % {batches})"
+    counting = f"select {part} as part, count(*) as n from ({check.expected_rows}) group by 1"
+    counts = warehouse.rows(counting) if check.expected_rows else []
+    expected = {int(row["part"]): row["n"] for row in counts}
     outcomes = []
-    for batch in track(range(batches), f"Checking {check.table_name}"):
-        # By the key's hash, so that twins meet in one batch.
-        in_batch = f"abs(hash({check.key})) % {batches} = {batch}"
+    parts = warehouse.parts(check.query, part, batches)
+    for batch, rows in enumerate(track(parts, f"Checking {check.table_name}", batches)):
         expectations = list(check.expectations)
         if check.expected_rows:
-            expected = _count(warehouse, check.expected_rows, in_batch)
-            expectations.append(Expectation(_ROW_COUNT, arguments={"value": expected}))
-        rows = warehouse.query(f"select * from ({check.query}) where {in_batch}")
+            expectations.append(
+                Expectation(_ROW_COUNT, arguments={"value": expected.get(batch, 0)})
+            )
         outcomes.append(validate(rows, expectations))
     return [
         {
@@ -64,8 +68,8 @@ def _run_check(warehouse: Warehouse, check: Check, batch_rows: int) -> list[dict
     ]
 
 
-def _count(warehouse: Warehouse, query: str, where: str = "true") -> int:
-    return warehouse.rows(f"select count(*) as n from ({query}) where {where}")[0]["n"]
+def _count(warehouse: Warehouse, query: str) -> int:
+    return warehouse.rows(f"select count(*) as n from ({query})")[0]["n"]
 
 
 def _describe(result: dict[str, Any]) -> str:

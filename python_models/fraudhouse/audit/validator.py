@@ -1,19 +1,33 @@
 """Great Expectations on one batch of rows. This is the only module that imports it."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import great_expectations as gx
 import pyarrow as pa
-from great_expectations.data_context.types.base import (
-    DataContextConfig,
-    InMemoryStoreBackendDefaults,
-    ProgressBarsConfig,
-)
-from great_expectations.expectations.registry import get_expectation_impl
 
 from fraudhouse.audit.checks import Expectation
+
+
+@contextmanager
+def _without_pyspark() -> Iterator[None]:
+    """Great Expectations would import it where it is installed: half a second, and a warning."""
+    is_hidden = sys.modules.setdefault("pyspark", None) is None  # type: ignore[arg-type]
+    yield
+    if is_hidden:
+        del sys.modules["pyspark"]
+
+
+with _without_pyspark():
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import (
+        DataContextConfig,
+        InMemoryStoreBackendDefaults,
+        ProgressBarsConfig,
+    )
+    from great_expectations.expectations.registry import get_expectation_impl
 
 
 def validate(rows: pa.Table, expectations: Sequence[Expectation]) -> list[tuple[bool, int]]:

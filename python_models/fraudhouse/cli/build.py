@@ -9,12 +9,17 @@ from fraudhouse.cli.options import project_dir_option
 
 @click.command()
 @click.option("--retrain", is_flag=True, help="Train a challenger now, even if none is due.")
+@click.option(
+    "--target",
+    type=click.Choice(["duckdb", "spark"]),
+    help="The engine. By default that of the last good build, and at first duckdb.",
+)
 @project_dir_option
-def build(retrain: bool, project_dir: Path) -> None:
+def build(retrain: bool, target: str | None, project_dir: Path) -> None:
     """Load new files, train if due, score, check and publish.
 
     The first build and every refresh are this one command. It is safe to stop at any moment.
     """
     from fraudhouse.project.runner import run_build
 
-    run_build(project_dir, {"retrain": True} if retrain else None)
+    run_build(project_dir, {"retrain": True} if retrain else None, target)

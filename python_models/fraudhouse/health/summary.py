@@ -17,6 +17,7 @@ def describe_run(warehouse: Warehouse) -> dict[str, Any]:
     problems = [f"Feed {feed['feed']}: {feed['problem']}" for feed in feeds if feed["problem"]]
     return {
         "run_id": warehouse.run_id,
+        "target": warehouse.target,
         "finished_at": utc_now(),
         "feeds": feeds,
         "problems": [*problems, note] if note else problems,

@@ -6,8 +6,11 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from fraudhouse.errors import FraudhouseError
 from fraudhouse.progress import say
 from fraudhouse.project.failures import explain_failure
 
@@ -42,8 +45,12 @@ class _StageLines:
         if event.info.name != "NodeStart":
             return
         node = event.data.node_info
-        folder = os.path.dirname(node.node_path)  # noqa: PTH120
-        if node.unique_id.startswith("model.fraudhouse.") and folder in self.to_come:
+        if node.unique_id.startswith("model.fraudhouse."):
+            self.enter(node.node_path)
+
+    def enter(self, model_path: str) -> None:
+        folder = Path(model_path).parent.name
+        if folder in self.to_come:
             self.to_come.remove(folder)
             self.say(_STAGES[folder])
 
@@ -57,19 +64,33 @@ def _end_with_the_parent() -> None:
     os._exit(1)
 
 
-def _run(arguments: list[str]) -> str:
-    lines = _StageLines()
+def _dbt(lines: _StageLines, arguments: list[str], manifest: Any = None) -> Any:
     from dbt.cli.main import dbtRunner
 
-    outcome = dbtRunner(callbacks=[lines]).invoke([*arguments, *_QUIET])
-    if outcome.success:
-        lines.say("Done")
-        return ""
-    if outcome.exception:
-        return explain_failure("dbt", str(outcome.exception))
+    outcome = dbtRunner(manifest, [lines]).invoke([*arguments, *_QUIET])
     results: Any = outcome.result
-    failed = [result for result in results if result.status in _FAILED]
-    return "\n".join(dict.fromkeys(explain_failure(r.node.name, r.message) for r in failed))
+    if outcome.success:
+        return results
+    if outcome.exception:
+        raise FraudhouseError(explain_failure("dbt", str(outcome.exception)))
+    failed = [explain_failure(r.node.name, r.message) for r in results if r.status in _FAILED]
+    raise FraudhouseError("\n".join(dict.fromkeys(failed)))
+
+
+def _run(target: str) -> str:
+    lines, project_dir = _StageLines(), Path.cwd()
+    try:
+        if target == "spark":
+            from fraudhouse.spark.build import build_on_spark
+
+            build_on_spark(project_dir, partial(_dbt, lines), lines.enter)
+        else:
+            profiles = ["--profiles-dir", str(project_dir)] * Path("profiles.yml").is_file()
+            _dbt(lines, ["build", "--project-dir", str(project_dir), *profiles])
+    except FraudhouseError as error:
+        return str(error)
+    lines.say("Done")
+    return ""
 
 
 def main() -> None:
@@ -82,7 +103,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     # Imports make millions of objects that stay. By default they are searched for garbage often.
     gc.set_threshold(200_000, 20, 50)
-    failure = _run(sys.argv[1:])
+    failure = _run(sys.argv[1])
     sys.stdout.flush()
     os.write(to_parent, failure.encode())
     # dbt has checkpointed the database, and taking the interpreter apart would cost seconds.

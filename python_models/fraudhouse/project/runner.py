@@ -13,12 +13,23 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from fraudhouse.errors import FraudhouseError
-from fraudhouse.health.records import BUILD_LOCK, LAST_FAILURE, read_record, utc_now, write_record
+from fraudhouse.health.records import (
+    BUILD_LOCK,
+    LAST_FAILURE,
+    LAST_GOOD_BUILD,
+    read_record,
+    utc_now,
+    write_record,
+)
+from fraudhouse.progress import say
 from fraudhouse.project.config import read_settings, warehouse_folder
 from fraudhouse.project.failures import ALREADY_RUNNING
+from fraudhouse.spark.requirements import check_requirements
 
 
-def run_build(project_dir: Path, request: dict[str, Any] | None = None) -> None:
+def run_build(
+    project_dir: Path, request: dict[str, Any] | None = None, target: str | None = None
+) -> None:
     """`dbt build`, with short progress and plain errors."""
     project_dir = project_dir.resolve()
     folder = warehouse_folder(project_dir)
@@ -26,8 +37,14 @@ def run_build(project_dir: Path, request: dict[str, Any] | None = None) -> None:
     try:
         # The wait outlasts `status`, which takes the lock for an instant to see if it is free.
         with FileLock(folder / BUILD_LOCK, timeout=0.1), _failure_recorded(folder):
-            read_settings(project_dir)
-            _run_dbt(project_dir, folder / "tmp", request)
+            settings = read_settings(project_dir)
+            last_target = (read_record(folder, LAST_GOOD_BUILD) or {}).get("target")
+            target = target or last_target or "duckdb"
+            if target == "spark":
+                check_requirements(settings)
+            if last_target not in (None, target):
+                say(f"The last build ran on {last_target}. Each engine keeps a history of its own.")
+            _run_dbt(project_dir, folder / "tmp", request, target)
     except Timeout:
         raise FraudhouseError(ALREADY_RUNNING) from None
 
@@ -47,15 +64,12 @@ def _failure_recorded(folder: Path) -> Iterator[None]:
     write_record(folder, LAST_FAILURE, None)
 
 
-def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None) -> None:
-    arguments = ["build", "--project-dir", str(project_dir)]
-    if (project_dir / "profiles.yml").is_file():
-        arguments += ["--profiles-dir", str(project_dir)]
+def _run_dbt(project_dir: Path, scratch: Path, request: dict[str, Any] | None, target: str) -> None:
     # With every temporary file in one folder, the next build can clear what a killed one left.
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "fraudhouse.project.dbt_process", *arguments],
+        [sys.executable, "-P", "-m", "fraudhouse.project.dbt_process", target],
         cwd=project_dir,
         env=os.environ | {"TMPDIR": str(scratch), "FRAUDHOUSE_REQUEST": json.dumps(request or {})},
         stdin=subprocess.PIPE,

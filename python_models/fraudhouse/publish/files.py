@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 from fraudhouse.paths import PUBLISHED_FILE
-from fraudhouse.publish.marts import Mart
+from fraudhouse.publish.marts import Column, Mart
 from fraudhouse.publish.quoting import quoted_name, quoted_text
 from fraudhouse.warehouse import Warehouse
 
 # The newest format would not open in the DuckDB 1.4 that BI drivers carry.
-_STORAGE_VERSION = "v1.0.0"
+STORAGE_VERSION = "v1.0.0"
 _DRAFT = "fraudhouse_draft"
 #: Written first. The other marts then read that copy, through the macro of the same name.
 _SHARED = "scored_transactions"
@@ -27,7 +27,9 @@ def replace_published(warehouse: Warehouse, marts: list[Mart]) -> None:
     draft.mkdir(parents=True)
     try:
         _write(warehouse, marts, draft)
-        _swap(published_paths(draft, marts), published_paths(folder, marts))
+        if (folder / "parquet").is_symlink():  # A build on Spark linked it to its storage.
+            (folder / "parquet").unlink()
+        swap_in(published_paths(draft, marts), published_paths(folder, marts))
     finally:
         shutil.rmtree(draft)
     for retired in {path.parent for path in folder.glob("parquet/*/data.parquet")} - {
@@ -39,7 +41,7 @@ def replace_published(warehouse: Warehouse, marts: list[Mart]) -> None:
 def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
     run = warehouse.connection.execute
     file = quoted_text(draft / PUBLISHED_FILE)
-    run(f"attach {file} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')")
+    run(f"attach {file} as {_DRAFT} (storage_version '{STORAGE_VERSION}')")
     try:
         for mart in sorted(marts, key=lambda mart: mart.name != _SHARED):
             table = f"{_DRAFT}.main.{mart.name}"
@@ -51,15 +53,7 @@ def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
             run(f"create table {table} as select {renamed} from {mart.model}")
             if mart.name == _SHARED:
                 run(f"set variable fh_{_SHARED} = {quoted_text(table)}")
-            run(
-                f"comment on table {table} is {quoted_text(mart.comment)};"
-                + "".join(
-                    f"comment on column {table}.{quoted_name(column.name)}"
-                    f" is {quoted_text(column.comment)};"
-                    for column in columns
-                    if column.comment
-                )
-            )
+            run(comments_on("table", table, mart, columns))
             parquet = _parquet_path(draft, mart)
             parquet.parent.mkdir(parents=True)
             options = "format parquet, write_bloom_filter false"
@@ -71,7 +65,15 @@ def _write(warehouse: Warehouse, marts: list[Mart], draft: Path) -> None:
         run(f"detach {_DRAFT}")
 
 
-def _swap(drafts: list[Path], targets: list[Path]) -> None:
+def comments_on(kind: str, table: str, mart: Mart, columns: list[Column]) -> str:
+    return f"comment on {kind} {table} is {quoted_text(mart.comment)};" + "".join(
+        f"comment on column {table}.{quoted_name(column.name)} is {quoted_text(column.comment)};"
+        for column in columns
+        if column.comment
+    )
+
+
+def swap_in(drafts: list[Path], targets: list[Path]) -> None:
     """All that is slow or can fail comes first, which leaves a few renames."""
     for draft, target in zip(drafts, targets, strict=True):
         with draft.open("r+b") as file:

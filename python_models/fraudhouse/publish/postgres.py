@@ -57,9 +57,10 @@ class _Copy:
         self.ledger = self._table(_LEDGER)
 
     def run(self, edition: str) -> bool:
-        tables = dict(
-            self.published.sql("select table_name, comment from duckdb_tables()").fetchall()
+        listing = self.published.sql(
+            "select table_name, table_comment from information_schema.tables"
         )
+        tables = dict(listing.fetchall())
         ours = self._open_ledger()
         present = {name for name in tables if self._columns(self._table(name))}
         if foreign := sorted(present - set(ours)):

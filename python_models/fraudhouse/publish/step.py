@@ -1,6 +1,7 @@
 """The last step of a build: publishes a committed run."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,25 +13,28 @@ from fraudhouse.memory import clear_old_spills
 from fraudhouse.paths import PUBLISHED_FILE, shipped
 from fraudhouse.progress import say
 from fraudhouse.publish.files import published_paths, replace_published
-from fraudhouse.publish.marts import read_marts
+from fraudhouse.publish.marts import Mart, read_marts
 from fraudhouse.publish.postgres import copy_to_postgres
 from fraudhouse.warehouse import Warehouse
 
 
-def publish_run(warehouse: Warehouse) -> pa.Table:
+def publish_run(
+    warehouse: Warehouse, replace: Callable[[Warehouse, list[Mart]], None] = replace_published
+) -> pa.Table:
     if not warehouse.rows(f"select 1 from fh_runs where run_id = {warehouse.run_id}"):
         raise FraudhouseError(
             "The latest run did not pass its checks or did not finish, so it is not published."
             " Run `fraudhouse build`, or `dbt build` without --select."
         )
-    clear_old_spills(warehouse.connection)
+    if warehouse.target == "duckdb":
+        clear_old_spills(warehouse.connection)
     folder = warehouse.folder
     marts = read_marts(shipped("dbt_project"))
     paths = published_paths(folder, marts)
     last_good = read_record(folder, LAST_GOOD_BUILD) or {}
     is_rewritten = last_good.get("fingerprint") != _fingerprint(warehouse, paths)
     if is_rewritten:
-        replace_published(warehouse, marts)
+        replace(warehouse, marts)
         published = describe_published(paths[0], warehouse.settings.label_delay_days)
         last_good = {"published": published, "fingerprint": _fingerprint(warehouse, paths)}
         say(f"Published {len(marts)} tables to {folder.resolve() / PUBLISHED_FILE}")

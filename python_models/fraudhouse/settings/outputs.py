@@ -25,6 +25,40 @@ class Postgres(Section):
         return given
 
 
+class Spark(Section):
+    master: str = Field(
+        "local[*]", min_length=1, description="Such as spark://host:7077. By default, this machine."
+    )
+    storage: str | None = Field(
+        None, description="A folder that every worker mounts. Null is `spark` in the warehouse."
+    )
+    schema_name: str = Field(
+        "fraudhouse", pattern=r"^[a-z][a-z0-9_]*$", description="The schema in Spark's catalog."
+    )
+    config: dict[str, str] = Field({}, description="Spark's own options, by their names.")
+
+    @field_validator("master")
+    @classmethod
+    def _has_a_port(cls, master: str) -> str:
+        if master.startswith("spark:") and not re.fullmatch(r"spark://([^,/]+:\d{1,5},?)+", master):
+            raise ValueError("give the host and the port, as in spark://host:7077")
+        return master
+
+    @field_validator("storage")
+    @classmethod
+    def _is_a_plain_folder(cls, storage: str | None) -> str | None:
+        if storage and "://" in storage:
+            raise ValueError("give a folder that this machine and every worker mount, not a URL")
+        return storage
+
+    @field_validator("config", mode="before")
+    @classmethod
+    def _truths_are_text(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: str(v).lower() if isinstance(v, bool) else v for k, v in given.items()}
+
+
 class OutputSettings(Section):
     warehouse: str = Field("warehouse", description="The folder that is published to.")
     memory_limit: str | None = Field(
@@ -34,6 +68,7 @@ class OutputSettings(Section):
     postgres: Postgres | None = Field(
         None, description="A Postgres database that gets a copy of the published tables."
     )
+    spark: Spark = Field(Spark(), description="Where `fraudhouse build --target spark` runs.")
 
     @field_validator("memory_limit")
     @classmethod

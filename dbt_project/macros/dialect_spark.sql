@@ -1,0 +1,113 @@
+{# Spark's side of the dispatched macros. fraudhouse.spark.session sets the options that they rely on. #}
+
+{# A backslash starts an escape. `${...}` stays text, as the session substitutes no variables. #}
+{% macro spark__text_literal(value) -%}
+    '{{ value | replace('\\', '\\\\') | replace("'", "\\'") }}'
+{%- endmacro %}
+
+
+{# Spark would read a name in double quotes as text. Comments are split off, as they may hold quotes. #}
+{% macro spark__users_sql(sql) -%}
+    {%- for piece in modules.re.split("(?s)(--[^\\n]*|/\\*.*?\\*/|(?:\"[^\"]*\")+|(?:'[^']*')+)", sql) -%}
+        {%- if piece.startswith("'") -%}
+            {{ fraudhouse.text_literal(piece[1:-1] | replace("''", "'")) }}
+        {%- elif piece.startswith('"') -%}
+            `{{ piece[1:-1] | replace('""', '"') | replace('`', '``') }}`
+        {%- else -%}
+            {{ piece }}
+        {%- endif -%}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{% macro spark__row_hash(expressions) -%}
+    shiftrightunsigned(xxhash64({{ expressions | join(', ') }}), 1)
+{%- endmacro %}
+
+
+{% macro spark__stable_code(expression) -%}
+    cast(conv(substring(md5({{ expression }}), 1, 8), 16, 10) as bigint)
+{%- endmacro %}
+
+
+{# `sequence` would count down to a `last` below the first. #}
+{% macro spark__each_up_to(last, after) -%}
+    explode(case when {{ last }} > 0 then sequence({{ after }} + 1, {{ after }} + {{ last }}) end)
+{%- endmacro %}
+
+
+{% macro spark__timestamp_of(second) -%}
+    cast(timestamp_seconds(cast({{ second }} as bigint)) as timestamp_ntz)
+{%- endmacro %}
+
+
+{% macro spark__each_json_record(column, key, fields) -%}
+    explode(from_json(
+        get_json_object({{ column }}, '$.{{ key }}'),
+        'array<struct<{% for name, type in fields.items() %}{{ name }}: {{ type }}{{ ', ' if not loop.last }}{% endfor %}>>'
+    ))
+{%- endmacro %}
+
+
+{% macro spark__frame_before(length) -%}
+    range between {{ length }} preceding and 1 preceding
+{%- endmacro %}
+
+
+{# `not in` would send the whole list to the driver, and from there to every executor. #}
+{% macro spark__not_among(value, query) -%}
+    not exists (select 1 from ({{ query }}) as listed (listed_value) where listed.listed_value = {{ value }})
+{%- endmacro %}
+
+
+{#
+    One window over all rows would run in one task. So each hour is numbered by itself, from the
+    count of the hours before it. Without a time, a hash of the id stands in for the hour.
+#}
+{% macro spark__place_in_time(rows) -%}
+    {%- set part = 'floor(%s.occurred_second / 3600)' if fraudhouse.settings().time else 'pmod(hash(%s.transaction_id), 4096)' -%}
+    row_number() over (partition by {{ part | format(rows) }} order by {{ rows }}.occurred_second, {{ rows }}.transaction_id) + (
+        select max(parts.rows_before)
+        from (
+            select part, sum(row_count) over (order by part) - row_count as rows_before
+            from (select {{ part | format('counted') }} as part, count(*) as row_count from {{ rows }} as counted group by 1)
+        ) as parts
+        where parts.part = {{ part | format(rows) }}
+    )
+{%- endmacro %}
+
+
+{% macro spark__refuse(message) -%}
+    raise_error({{ message }})
+{%- endmacro %}
+
+
+{% macro spark__start_append_log() -%}
+    create table {{ fraudhouse.append_log() }} (model_name string, row_count bigint)
+{%- endmacro %}
+
+
+{#
+    Each run has a folder of its own in the table's. fraudhouse.spark.storage has removed that of a
+    run that did not commit, and has entered the table in this session's catalog if it has rows.
+#}
+{% macro spark__append_history(relation, new_rows, committed) %}
+    {% set wanted = run_query('describe query select * except (run_id) from (' ~ new_rows ~ ')') %}
+    {% set present = adapter.get_columns_in_relation(relation) | map(attribute='name') | list if load_cached_relation(relation) else [] %}
+    {% set added = [] %}
+    {% for column in wanted if column[0] not in present %}
+        {% do added.append(adapter.quote(column[0]) ~ ' ' ~ column[1]) %}
+    {% endfor %}
+    {% if not present %}
+        {% do run_query(
+            'create table ' ~ relation ~ ' (' ~ added | join(', ') ~ ', run_id integer) partitioned by (run_id) location '
+            ~ fraudhouse.text_literal('../history/' ~ relation.identifier)
+        ) %}
+    {% elif added %}
+        {% do run_query('alter table ' ~ relation ~ ' add columns (' ~ added | join(', ') ~ ')') %}
+    {% endif %}
+    {% call statement('main') %}
+        insert into {{ relation }} partition (run_id = {{ committed + 1 }}) by name
+        select * except (run_id) from ({{ new_rows }})
+    {% endcall %}
+{% endmacro %}

@@ -1,0 +1,47 @@
+"""The folder that holds a project's tables on Spark, as Parquet."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+#: The build's own schema. It lives as long as the session.
+SCHEMA = "work"
+
+
+@dataclass(frozen=True)
+class Storage:
+    folder: Path
+
+    @property
+    def work(self) -> Path:
+        """The tables that each run makes anew. Spark names the folder after the schema."""
+        return self.folder / f"{SCHEMA}.db"
+
+    @property
+    def history(self) -> Path:
+        """The append-only tables, as `<table>/run_id=<run>/`."""
+        return self.folder / "history"
+
+    @property
+    def published(self) -> Path:
+        """Editions of the published tables, and the link `current` to one of them."""
+        return self.folder / "published"
+
+    def clear_last_run(self) -> None:
+        """Leaves only what is committed."""
+        shutil.rmtree(self.work, ignore_errors=True)
+        self.work.mkdir(parents=True)
+        runs = [file.parent.name for file in self.history.glob("fh_runs/run_id=*/*.parquet")]
+        committed = max((int(run.removeprefix("run_id=")) for run in runs), default=0)
+        for name in (f"run_id={committed + 1}", "_temporary"):
+            for unfinished in self.history.glob(f"*/{name}"):
+                shutil.rmtree(unfinished)
+
+    def enter_history(self, spark: Any) -> None:
+        """Makes the stored history known to a new session."""
+        spark.sql(f"create schema {SCHEMA}")
+        spark.catalog.setCurrentDatabase(SCHEMA)
+        for table in {run.parent for run in self.history.glob("*/run_id=*")}:
+            # A new role adds a column, which older runs lack.
+            spark.catalog.createTable(table.name, str(table), mergeSchema="true")
