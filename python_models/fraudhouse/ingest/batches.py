@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import numpy as np
@@ -12,7 +13,7 @@ from fraudhouse.ingest.engine import query
 from fraudhouse.ingest.fields import MODELLED, Field
 from fraudhouse.ingest.layouts import Layout
 
-BATCH_ROWS = 250_000
+BATCH_ROWS = 120_000
 BATCH_BYTES = 96 * 2**20
 
 
@@ -35,6 +36,15 @@ def gather(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield _take_all(waiting)
 
 
+def read_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Reads the next batch on another core while this one is converted."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
+
+
 def _take_all(waiting: list[pa.Table]) -> pa.Table:
     batch = pa.concat_tables(waiting)
     waiting.clear()
@@ -54,6 +64,13 @@ def stored_columns(conversion: Conversion) -> dict[str, pa.Array]:
         columns["row_hash"] = query(sql, batch)[0].combine_chunks()
         columns["roles_hash"] = pa.repeat(_roles_hash(layout, modelled), len(batch))
     return columns | {"problem": conversion.problems}
+
+
+def with_empty_columns(columns: dict[str, pa.Array], schema: pa.Schema) -> pa.RecordBatch:
+    """A batch of `schema`, which is null in all but the given columns."""
+    rows = len(columns["record"])
+    filled = [columns.get(field.name) or pa.nulls(rows, field.type) for field in schema]
+    return pa.record_batch(filled, schema=schema)
 
 
 def _roles_hash(layout: Layout, modelled: list[Field]) -> int:

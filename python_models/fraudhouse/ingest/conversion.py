@@ -12,7 +12,13 @@ from fraudhouse.ingest.cards import CardGuard, card_digits, redact
 from fraudhouse.ingest.chunks import PROBLEM, plain_name
 from fraudhouse.ingest.fields import Field
 from fraudhouse.ingest.layouts import Layout
-from fraudhouse.ingest.numbers import currencies_in, is_numeric, read_numbers, unread
+from fraudhouse.ingest.numbers import (
+    currencies_in,
+    has_only_plain_numbers,
+    is_numeric,
+    read_numbers,
+    unread,
+)
 from fraudhouse.ingest.texts import (
     ROUNDED,
     as_name,
@@ -209,7 +215,7 @@ class Conversion:
 
     def _refuse_mixed_currencies(self, name: str) -> None:
         values = self._column(name)
-        if is_numeric(values):
+        if is_numeric(values) or has_only_plain_numbers(values):
             return
         currencies = per_distinct(values, lambda distinct: currencies_in(as_text(distinct)))
         places = self._sound(currencies.is_valid())

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.ingest.arrivals import Arrivals
-from fraudhouse.ingest.batches import gather, stored_columns
+from fraudhouse.ingest.batches import gather, read_ahead, stored_columns, with_empty_columns
 from fraudhouse.ingest.cards import CardGuard
 from fraudhouse.ingest.chunks import LINE, Columns
 from fraudhouse.ingest.continuity import continue_from
@@ -157,7 +157,7 @@ class Loading:
     def _convert(
         self, layout: Layout, chunks: Iterator[tuple[Load, pa.Table]]
     ) -> Iterator[pa.RecordBatch]:
-        for batch in gather(_with_row_ids(load, chunk) for load, chunk in chunks):
+        for batch in read_ahead(gather(_with_row_ids(load, chunk) for load, chunk in chunks)):
             if self._joined and not layout.is_feed:
                 batch = self._joined.add_to(batch)
             row_ids = batch[LINE].combine_chunks()
@@ -177,13 +177,7 @@ class Loading:
             if layout.is_feed and not layout.of_kinds("label"):
                 columns["is_fraud"] = pa.repeat(True, len(batch))
             self._count(columns)
-            yield pa.record_batch(
-                [
-                    columns.get(field.name) or pa.nulls(len(batch), field.type)
-                    for field in self.schema
-                ],
-                schema=self.schema,
-            )
+            yield with_empty_columns(columns, self.schema)
         for load_id in self.arrivals.loads:
             broken, rows = self._broken[load_id], self._rows[load_id]
             # One broken row is let through in any file that has others: it may be its totals.

@@ -18,6 +18,13 @@ def is_numeric(values: pa.Array) -> bool:
     return any(is_kind(values.type) for is_kind in kinds)
 
 
+def has_only_plain_numbers(values: pa.Array) -> bool:
+    """Whether a text column has no character but digits, signs and marks."""
+    return values.type == pa.string() and not bytes(values.buffers()[2] or b"").translate(
+        None, b"0123456789+-., "
+    )
+
+
 def read_numbers(values: pa.Array, decimal_mark: str) -> pa.Array:
     """Doubles. Null where a value is blank or is not a number; `unread` tells the two apart."""
     if is_numeric(values):

@@ -1,7 +1,7 @@
 """The `fh_incoming` model: reads what is new, and hands it to dbt."""
 
-import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +10,7 @@ from fraudhouse.ingest.files import find_files
 from fraudhouse.ingest.keys import create_key_file
 from fraudhouse.ingest.ledger import Ledger
 from fraudhouse.ingest.loading import Loading
+from fraudhouse.ingest.spool import Spool
 from fraudhouse.warehouse import Warehouse
 
 
@@ -26,23 +27,33 @@ def read_incoming(warehouse: Warehouse) -> pa.RecordBatchReader:
     model = warehouse.connection.sql("select * from fh_source") if source.model else None
     loading = Loading(warehouse.settings, warehouse.project_dir, ledger, model)
 
-    # All is read before dbt writes, so that a refusal is a plain error. The batches wait in a
-    # file with no name, which not even a killed run leaves behind.
+    # All is read before dbt writes, so that a refusal is a plain error.
     warehouse.folder.mkdir(parents=True, exist_ok=True)
-    spool = tempfile.TemporaryFile(dir=warehouse.folder)  # noqa: SIM115
-    with pa.ipc.new_stream(spool, loading.schema) as writer:
-        for batch in loading.batches():
-            writer.write_batch(batch)
+    spool = Spool(warehouse.folder, loading.schema)
+    for batch in loading.batches():
+        spool.add(batch)
     unfinished = pa.array(loading.arrivals.paths.keys() - loading.arrivals.loads.keys(), pa.int32())
 
     def replay() -> Iterator[pa.RecordBatch]:
-        with spool:
-            spool.seek(0)
-            for batch in pa.ipc.open_stream(spool):
+        with _text_uncompressed(warehouse):
+            for batch in spool.replay():
                 is_whole = pc.invert(pc.is_in(batch["load_id"], unfinished))
                 yield batch.filter(is_whole) if len(unfinished) else batch
 
     return pa.RecordBatchReader.from_batches(loading.schema, replay())
+
+
+@contextmanager
+def _text_uncompressed(warehouse: Warehouse) -> Iterator[None]:
+    """The next run replaces the table, and compressing its text takes as long as reading it."""
+    if warehouse.target != "duckdb":
+        yield
+        return
+    warehouse.connection.execute("set disabled_compression_methods = 'dict_fsst'")
+    try:
+        yield
+    finally:
+        warehouse.connection.execute("reset disabled_compression_methods")
 
 
 def _simulate_if_asked(warehouse: Warehouse) -> None:

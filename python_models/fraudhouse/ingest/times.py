@@ -1,5 +1,6 @@
 """Reads times, however an export writes them, as UTC epoch seconds."""
 
+from contextlib import suppress
 from functools import reduce
 
 import pyarrow as pa
@@ -88,6 +89,8 @@ from typed
 
 def read_times(columns: list[pa.Array], form: TimeForm, decimal_mark: str) -> pa.Array:
     """Null where a value is blank, is not a time, or would need a guess."""
+    if len(columns) == 1 and not form.time_unit and form.time_format in _DATES:
+        columns = [_typed_if_plain(columns[0])]
     if len(columns) == 1 and pa.types.is_timestamp(columns[0].type):
         seconds = _read_timestamps(columns[0], form.timezone)
     elif form.time_unit and not any(pa.types.is_temporal(column.type) for column in columns):
@@ -112,6 +115,14 @@ def is_date_alone(columns: list[pa.Array], form: TimeForm) -> pa.Array:
         return pa.repeat(False, len(columns[0]))
     whole_number = r"|\d+" if form.time_unit in (None, "excel") else ""
     return pc.match_substring_regex(joined_text(columns), rf"^(?:\w+\W+\w+\W+\w+{whole_number})$")
+
+
+def _typed_if_plain(values: pa.Array) -> pa.Array:
+    """A column with nothing but times like 2024-01-31 14:05:00 is read in one quick cast."""
+    if values.type == pa.string() and pc.all(pc.equal(pc.binary_length(values), 19)).as_py():
+        with suppress(pa.ArrowInvalid):
+            return values.cast(pa.timestamp("s"))
+    return values
 
 
 def _read_timestamps(moments: pa.Array, zone: str) -> pa.Array:
