@@ -1,6 +1,6 @@
 """Times the loading of clean CSV files, beside DuckDB's own `read_csv` into a table.
 
-    python benchmarks/loading.py [--rows N] [--staging]
+    python -m benchmarks.loading [--rows N] [--staging]
 
 Both sides write a table in a database file. Ours is the `fh_incoming` step: reading, typing,
 checking and looking for card numbers, with no card column to hash. `--staging` adds the dbt models

@@ -1,29 +1,31 @@
 """Replays the last days of the Handbook data one day at a time, with chargebacks 7 days late.
 
 Prints the live average precision beside the first build's backtest, and what a day's refresh
-takes. Then it times a few more days on top of a longer history. That is made by copying the stored
+takes. The last few days run on top of a longer history. That is made by copying the stored
 transactions, scores and chargebacks backwards in time, which is quicker than scoring them.
 
-    python benchmarks/refresh.py handbook.parquet
+    python -m benchmarks.refresh handbook.parquet
 """
 
-import json
-import statistics
 import tempfile
-import time
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
+from statistics import median
 
 import click
 import duckdb
 
+from benchmarks.measuring import Build, build, slowest
 from fraudhouse.evaluation.metrics import Outcome, Prediction, metric_rows
 from fraudhouse.project.config import read_settings
-from fraudhouse.project.runner import run_build
 from fraudhouse.project.scaffold import write_project
 from fraudhouse.publish.reader import open_published
 
+DAYS, HISTORY = 30, 10
+#: The first of these also loads the older chargebacks, and is not timed.
+LONG_HISTORY_DAYS = 3
 DELAY_DAYS = 7
 SETTINGS = {
     "transactions": {"path": "transactions"},
@@ -39,13 +41,11 @@ SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Timing:
-    total: float
-    by_model: dict[str, float]
+class Day:
+    """The median seconds of some days' refreshes."""
 
-    @property
-    def publishing(self):
-        return self.by_model["fh_publish"]
+    seconds: float
+    without_publishing: float
 
 
 class Replay:
@@ -75,7 +75,7 @@ class Replay:
         (project / "transactions").mkdir()
         (project / "chargebacks").mkdir()
 
-    def build_through(self, day: date, since: date = date.min) -> Timing:
+    def build_through(self, day: date, since: date = date.min) -> Build:
         period = f"between '{since}' and '{day}'"
         self.data.sql(
             f"select id, time, customer, terminal, amount from payments where time::date {period}"
@@ -83,18 +83,12 @@ class Replay:
         self.data.sql(
             f"select id, reported_at from payments where is_fraud and reported_at::date {period}"
         ).to_parquet(str(self.project / "chargebacks" / f"{day}.parquet"))
-        started = time.perf_counter()
-        run_build(self.project)
-        total = time.perf_counter() - started
-        results = json.loads((self.project / "target" / "run_results.json").read_text())["results"]
-        return Timing(total, {r["unique_id"].split(".")[2]: r["execution_time"] for r in results})
+        return build(self.project)
 
-    def run(self, days: int) -> list[Timing]:
-        first = self.build_through(self.days[0] - timedelta(1))
-        with open_published(self.project) as published:
-            (rows,) = published.execute("select count(*) from scored_transactions").fetchone()
-        print(f"First build of {rows:,} rows: {first.total:.0f} s", flush=True)
-        return [self.build_through(day, since=day) for day in self.days[:days]]
+    def refresh(self, day: date) -> Build:
+        refreshed = self.build_through(day, since=day)
+        print(f"  {day}: {refreshed.seconds:.1f} s", flush=True)
+        return refreshed
 
     def lengthen_history(self, times: int):
         with duckdb.connect(self.project / "warehouse" / "work.duckdb") as work:
@@ -149,42 +143,49 @@ class Replay:
         (found,) = (row for row in metrics if row["metric"] == "average_precision")
         line = "{:.3f} (95% interval {:.3f} to {:.3f})"
         print("Backtest AP:", line.format(*backtest))
-        print("Live AP:    ", line.format(found["value"], found["ci_low"], found["ci_high"]))
+        days = len(set(rows["second"] // 86_400))
+        figures = line.format(found["value"], found["ci_low"], found["ci_high"])
+        print(f"Live AP over {days} days: {figures}", flush=True)
 
 
-def print_times(timings: list[Timing]) -> float:
-    """Returns the median time of a refresh without publishing."""
-    total = statistics.median(timing.total for timing in timings)
-    rest = statistics.median(timing.total - timing.publishing for timing in timings)
-    print(
-        f"A day's refresh, median of {len(timings)}: {total:.1f} s, or {rest:.1f} s without"
-        f" publishing (first day {timings[0].total:.1f} s, last day {timings[-1].total:.1f} s)"
+def summarise(title: str, builds: list[Build]) -> Day:
+    day = Day(
+        median(build.seconds for build in builds),
+        median(build.seconds - build.by_model["fh_publish"] for build in builds),
     )
-    by_model = {
-        name: statistics.median(timing.by_model[name] for timing in timings)
-        for name in timings[0].by_model
-    }
-    slowest = sorted(by_model, key=by_model.get, reverse=True)[:8]
-    print("  Slowest:", ", ".join(f"{name} {by_model[name]:.1f} s" for name in slowest), flush=True)
-    return rest
+    by_model = Counter(
+        {name: median(build.by_model[name] for build in builds) for name in builds[0].by_model}
+    )
+    print(
+        f"{title}, median of {len(builds)} days: {day.seconds:.1f} s,"
+        f" or {day.without_publishing:.1f} s without publishing\n  Slowest: {slowest(by_model)}",
+        flush=True,
+    )
+    return day
+
+
+def replay_days(handbook: Path, project: Path, days: int = DAYS) -> tuple[Day, Day]:
+    """A day's refresh on the file's own history, and on `HISTORY` times as much."""
+    replay = Replay(handbook, project, days)
+    first = replay.build_through(replay.days[0] - timedelta(1))
+    print(f"First build: {first.seconds:.0f} s", flush=True)
+    usual_days, long_days = replay.days[:-LONG_HISTORY_DAYS], replay.days[-LONG_HISTORY_DAYS:]
+    usual = summarise("A refresh", list(map(replay.refresh, usual_days)))
+    replay.print_average_precision()
+    replay.lengthen_history(HISTORY)
+    long = summarise(f"With {HISTORY} times the history", list(map(replay.refresh, long_days))[1:])
+    print(f"  Without publishing: {long.without_publishing / usual.without_publishing:.2f}x")
+    replay.print_average_precision()
+    return usual, long
 
 
 @click.command(help=__doc__)
 @click.argument("handbook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--days", default=30, show_default=True, help="Days to replay.")
-@click.option("--history", default=10, show_default=True, help="Times the history; 1 skips it.")
-@click.option("--history-days", default=2, show_default=True, help="Days to time on top of it.")
-def main(handbook, days, history, history_days):
-    with tempfile.TemporaryDirectory() as folder:
-        replay = Replay(handbook, Path(folder), days + 1 + history_days)
-        usual = print_times(replay.run(days))
-        replay.print_average_precision()
-        if history > 1:
-            replay.lengthen_history(history)
-            # The first of these days also loads the older chargebacks.
-            timings = [replay.build_through(day, since=day) for day in replay.days[days:]]
-            ratio = print_times(timings[1:]) / usual
-            print(f"With {history} times the history, without publishing: {ratio:.2f}x")
+@click.option("--days", type=click.IntRange(LONG_HISTORY_DAYS + 1), default=DAYS, show_default=True)
+@click.option("--keep", type=click.Path(path_type=Path), help="Leave the project in this folder.")
+def main(handbook, days, keep):
+    with tempfile.TemporaryDirectory() as scratch:
+        replay_days(handbook, keep or Path(scratch), days)
 
 
 if __name__ == "__main__":

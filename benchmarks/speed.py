@@ -1,0 +1,205 @@
+"""Measures the speed targets. Each figure is printed as it comes, and all in one table at the end.
+
+DATA holds handbook.parquet and sparkov.parquet. docs/performance.md explains the method.
+
+    python -m benchmarks.speed DATA [--only NAME]...
+"""
+
+import tempfile
+import traceback
+from functools import cache
+from pathlib import Path
+
+import click
+
+from benchmarks.measuring import (
+    START_UP,
+    Build,
+    build,
+    in_own_process,
+    print_header,
+    print_row,
+    run,
+    slowest,
+)
+from benchmarks.yardstick.compare import run_yardstick
+from fraudhouse.publish.reader import open_published
+
+MEASURES = ("handbook", "gat", "commands", "sparkov", "demo", "refresh", "scale")
+
+
+class Table:
+    """Each of `MEASURES` is a method that adds its rows. They share their first builds."""
+
+    def __init__(self, data: Path, folder: Path, simulated_rows: int, days: int):
+        self.data, self.folder = data, folder
+        self.simulated_rows, self.days = simulated_rows, days
+        self.rows: list[tuple[str, str, str]] = []
+        self.stages: dict[str, dict[str, float]] = {}
+        self.first_build = cache(self._first_build)
+
+    def add(self, what: str, target: str, measured: str):
+        self.rows.append((what, target, measured))
+        print_row(what, target, measured)
+
+    def _first_build(self, name: str) -> Build:
+        run(
+            self.folder, "fraudhouse", "init", name, "--transactions", self.data / f"{name}.parquet"
+        )
+        return self._build(name)
+
+    def _build(self, name: str) -> Build:
+        built = build(self.folder / name, "dbt")
+        self.stages[name.title()] = built.by_stage
+        print(f"Built {name} in {built.seconds:.0f} s: {slowest(built.by_model)}", flush=True)
+        return built
+
+    def handbook(self):
+        ours = self.first_build("handbook")
+        self.add("First build, Handbook", "150 s, 3 GiB", _cost(ours))
+        self._beside_yardstick("handbook")
+
+    def sparkov(self):
+        self._beside_yardstick("sparkov")
+
+    def _beside_yardstick(self, name: str):
+        ours, title = self.first_build(name), name.title()
+        theirs = in_own_process(run_yardstick, self.folder / name)
+        rest = theirs.seconds - sum(theirs.by_stage.values())
+        self.stages[f"{title}, yardstick"] = theirs.by_stage | {START_UP: rest}
+        with open_published(self.folder / name) as published:
+            [(average_precision,)] = published.execute(
+                "select value from model_metrics where metric = 'average_precision'"
+                " and method = (select method from model_versions)"
+            ).fetchall()
+        self.add(
+            f"Whole build, {title}",
+            "10x, in a third of the memory",
+            f"{_ratio(ours.seconds, theirs.seconds)}, in {ours.gib / theirs.gib:.2f} of the memory"
+            f" ({ours.gib:.1f} against {theirs.gib:.1f} GiB);"
+            f" AP {average_precision:.3f} against {theirs.average_precision:.3f}",
+        )
+        features, edges = (
+            _ratio(ours.by_stage[stage], theirs.by_stage[stage]) for stage in ("Features", "Edges")
+        )
+        polars = f"Polars takes {theirs.polars_seconds:.1f} s"
+        self.add(f"Features, {title}", "3x pandas", f"{features}; {polars}")
+        self.add(f"Edges, {title}", "5x pandas and scikit-learn", edges)
+        if theirs.differing:
+            raise click.ClickException(
+                f"The yardstick's features are not the build's: {', '.join(theirs.differing)}."
+                " Bring benchmarks/yardstick/features.py in line with the models."
+            )
+
+    def gat(self):
+        self.first_build("handbook")
+        for what, seconds in in_own_process(_compare_gat, self.folder / "handbook").items():
+            target = "5x stock PyG" if what.endswith("scoring") else "3x stock PyG"
+            self.add(f"GAT: {what}", target, _ratio(*seconds))
+
+    def commands(self):
+        self.first_build("handbook")
+        for command in ("--help", "status", "sql queue"):
+            tries = (
+                run(self.folder / "handbook", "fraudhouse", *command.split()) for _ in range(3)
+            )
+            self.add(f"`{command}`", "0.5 s", f"{min(cost.seconds for cost in tries):.2f} s")
+
+    def demo(self):
+        self.add(
+            "`fraudhouse demo`", "45 s", f"{run(self.folder, 'fraudhouse', 'demo').seconds:.0f} s"
+        )
+
+    def refresh(self):
+        usual, long = in_own_process(
+            _replay_days, self.data / "handbook.parquet", self.folder / "refresh", self.days
+        )
+        self.add("A day's refresh, Handbook", "18 s", f"{usual.seconds:.1f} s")
+        self.add(
+            "The same, with ten times the history",
+            "No slower",
+            f"{long.seconds:.1f} s; {long.without_publishing / usual.without_publishing:.2f} times"
+            " as long without publishing",
+        )
+
+    def scale(self):
+        builds = []
+        for rows in (self.simulated_rows, 10 * self.simulated_rows):
+            name = f"{rows:,} simulated"
+            in_own_process(_simulate, self.folder / name, rows)
+            builds.append(self._build(name))
+        small, large = builds
+        self.add(
+            f"First build, {rows:,} simulated rows",
+            "11 times a tenth of them, 8 GiB",
+            f"{large.seconds / small.seconds:.1f} times: {_cost(large)} against {_cost(small)}",
+        )
+
+    def print(self):
+        print_header("What", "Target", "Measured")
+        for row in self.rows:
+            print_row(*row)
+        if self.stages:
+            print_header("Seconds in", *self.stages)
+            for stage in next(iter(self.stages.values())):
+                cells = (
+                    f"{run[stage]:.1f}" if stage in run else "" for run in self.stages.values()
+                )
+                print_row(stage, *cells)
+
+
+def _ratio(ours: float, theirs: float) -> str:
+    digits = 0 if ours > 50 else 1 if ours > 1 else 3
+    return f"{theirs / ours:.1f}x ({ours:.{digits}f} against {theirs:.{digits}f} s)"
+
+
+def _cost(built: Build) -> str:
+    return f"{built.seconds:.0f} s, {built.gib:.1f} GiB"
+
+
+# These import late, as the memory of this process would count towards the peak of each build.
+def _compare_gat(project: Path):
+    from benchmarks.yardstick.compare_gat import compare_gat
+
+    return compare_gat(project)
+
+
+def _replay_days(handbook: Path, project: Path, days: int):
+    from benchmarks.refresh import replay_days
+
+    return replay_days(handbook, project, days)
+
+
+def _simulate(project: Path, rows: int):
+    from fraudhouse.project.scaffold import write_project
+    from fraudhouse.simulate import file_settings, write_files
+
+    write_files(project / "simulated", rows)
+    write_project(project, file_settings("simulated"))
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--only", multiple=True, type=click.Choice(MEASURES), default=MEASURES)
+@click.option("--rows", default=1_500_000, show_default=True, help="The smaller size of `scale`.")
+@click.option("--days", default=30, show_default=True, help="Days that `refresh` replays.")
+@click.option("--keep", type=click.Path(path_type=Path), help="Leave the projects in this folder.")
+def main(data, only, rows, days, keep):
+    failed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (keep or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        table = Table(data.resolve(), folder, rows, days)
+        for name in only:
+            try:
+                getattr(table, name)()
+            except Exception:  # One failure must not cost the figures of the others.
+                traceback.print_exc()
+                failed.append(name)
+        table.print()
+    if failed:
+        raise click.ClickException(f"These failed: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()
