@@ -86,6 +86,9 @@ def features_of(row, rows, changes):
                 labelled[f"fraud_rate_{span}"] = divide(frauds, max(labels, frauds))
         seen["total_1d"] = sum(map(spend, earlier(DAY, key, "currency")))
         seen["amount_to_habit"] = against_mean(row, earlier(habit, key, "currency"))
+        usual = [spend(other) for other in earlier(habit, key, "currency")]
+        for measure in ("max", "mean"):
+            seen[f"{measure}_to_habit_7d"] = divide(seen[f"{measure}_7d"] * len(usual), sum(usual))
         seen["since_last"] = ago(max, earlier(habit, key))
         seen["since_first"] = ago(min, earlier(habit, key))
 
@@ -95,6 +98,8 @@ def features_of(row, rows, changes):
         labelled["amount_deviations"] = (spend(row) - np.mean(amounts)) / (
             np.var(amounts) + 1
         ) ** 0.5
+        stolen = [spend(c.row) for c in known(habit, key, "currency") if c.is_fraud]
+        labelled["smallest_fraud"] = min(stolen, default=math.nan)
         frauds = [c.row for c in known(habit, key) if c.is_fraud]
         last_genuine = ago(max, [c.row for c in known(habit, key) if not c.is_fraud])
         labelled["since_first_fraud"] = ago(min, frauds)

@@ -46,6 +46,15 @@ with
         cast(
             {{ fraudhouse.ratio('spend * payments_habit', 'total_habit') }} as float
         ) as seen__{{ entity }}__amount_to_habit,
+        {%- if '7d' in spans %}
+        cast(
+            {{ fraudhouse.ratio('cast(largest_7d as double) * payments_habit', 'total_habit') }} as float
+        ) as seen__{{ entity }}__max_to_habit_7d,
+        cast(
+            {{ fraudhouse.ratio('cast(total_7d as double) * payments_habit', 'total_habit') }}
+            / nullif(payments_7d, 0) as float
+        ) as seen__{{ entity }}__mean_to_habit_7d,
+        {%- endif %}
         {%- endif %}
         cast(since_last as float) as seen__{{ entity }}__since_last,
         cast(since_first as float) as seen__{{ entity }}__since_first,

@@ -23,7 +23,8 @@ with
         0 as label_step,
         null as fraud_second,
         null as genuine_second,
-        null as genuine_spend
+        null as genuine_spend,
+        null as fraud_spend
     from {{ window }}
     where is_target and {{ key }} is not null
     union all
@@ -37,7 +38,8 @@ with
         label_step,
         case when is_fraud then occurred_second end as fraud_second,
         case when not is_fraud then occurred_second end as genuine_second,
-        case when not is_fraud then spend end as genuine_spend
+        case when not is_fraud then spend end as genuine_spend,
+        case when is_fraud then spend end as fraud_spend
     from {{ changes }}
     where {{ key }} in (select targets.{{ key }} from {{ window }} as targets where targets.is_target)
 ),
@@ -54,6 +56,7 @@ with
         count(genuine_spend) over {{ same_currency }} as genuine_payments,
         sum(genuine_spend) over {{ same_currency }} as genuine_total,
         sum(cast(genuine_spend as decimal(19, 4)) * genuine_spend) over {{ same_currency }} as genuine_squares,
+        min(fraud_spend) over {{ same_currency }} as smallest_fraud,
         second - min(fraud_second) over {{ habit }} as since_first_fraud,
         second - max(fraud_second) over {{ habit }} as since_last_fraud,
         second - max(genuine_second) over {{ habit }} as since_last_genuine
@@ -75,6 +78,7 @@ with
         cast(
             {{ fraudhouse.deviations('spend', 'genuine_payments', 'genuine_total', 'genuine_squares') }} as float
         ) as known__{{ entity }}__amount_deviations,
+        cast(smallest_fraud as float) as known__{{ entity }}__smallest_fraud,
         {%- endif %}
         cast(since_first_fraud as float) as known__{{ entity }}__since_first_fraud,
         cast(since_last_fraud as float) as known__{{ entity }}__since_last_fraud,

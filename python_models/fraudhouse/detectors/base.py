@@ -1,6 +1,7 @@
 """The contract that every method meets."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -22,6 +23,13 @@ class Scores:
     graph: np.ndarray | None = None
 
 
+def precision_of(risk: np.ndarray, rows: Rows) -> float:
+    """The average precision of `risk` in the history that these sampled rows stand for."""
+    from sklearn.metrics import average_precision_score
+
+    return average_precision_score(rows.label, risk, sample_weight=rows.weight)
+
+
 class Detector(ABC):
     """A method. The constructor only stores settings; what is learned ends in an underscore."""
 
@@ -30,6 +38,8 @@ class Detector(ABC):
     #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
     #: rows still holds after the detector has also learned from them.
     refit_keeps_scale: ClassVar[bool] = False
+    #: Whether it gains from a sample that favours the genuine rows which look like fraud.
+    wants_hard_rows: ClassVar[bool] = False
     #: The risk from which the method itself decides on fraud, if it has a rule of its own for F1.
     deciding_risk: ClassVar[float | None] = None
 
@@ -55,6 +65,12 @@ class Detector(ABC):
     def refit(self, rows: Rows) -> Self:
         """A new detector that has learned from `rows`. It may reuse what `fit` chose."""
         return type(self)(self.settings).fit(*rows.split(VALIDATION_SHARE))
+
+    def become_best(self, fitted: Iterable[Self], validation: Rows) -> Self:
+        """Takes over what the best of several fits has learned."""
+        best = max(fitted, key=lambda each: precision_of(each.score(validation).risk, validation))
+        vars(self).update(vars(best))
+        return self
 
     def details(self) -> dict[str, list[dict[str, Any]]]:
         """Records about the fit that are worth publishing, by table name."""

@@ -9,12 +9,11 @@ from safetensors.numpy import load_file, save_file
 from scipy.special import logit
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from fraudhouse.detectors.base import Detector, Scores
+from fraudhouse.detectors.base import Detector, Scores, precision_of
 from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.rows import Rows
 from fraudhouse.detectors.sampling import thinned
@@ -44,8 +43,7 @@ class Baseline(Detector):
         checked = self._encoded(validation)
 
         def merit(choice: float) -> float:
-            risk = self._risk(fitted[choice], checked)
-            return average_precision_score(validation.label, risk, sample_weight=validation.weight)
+            return precision_of(self._risk(fitted[choice], checked), validation)
 
         self.choice_ = max(self.choices, key=merit)
         self.estimator_ = fitted[self.choice_]

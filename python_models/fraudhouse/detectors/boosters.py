@@ -19,6 +19,8 @@ PATIENCE = 30
 #: A tree that is shown fewer cannot find how the columns of a narrow table interact.
 FEWEST_COLUMNS = 12
 BINNING_ROWS = 8_000
+#: How much likelier than others a tree is to be shown one of the key columns.
+KEY_ODDS = 6.0
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,25 @@ class Trees:
     rounds: int = 500
     depth: int = 6
     rate: float = 0.1
-    column_share: float = 0.3
-    l2: float = 2.0
+    column_share: float = 0.25
+    l2: float = 5.0
+    #: The least hessian of a leaf, in XGBoost.
+    leaf_weight: float = 0.5
     #: Whether frauds are weighted up to the total of the genuine rows.
     balanced: bool = False
 
 
-PAPER_TREES = Trees(rounds=200, rate=0.1, column_share=1.0, l2=1.0, balanced=True)
+#: For many frauds that no feature sets well apart. With few, the choice would be luck.
+SMOOTH_TREES = Trees(depth=7, rate=0.07, column_share=0.15, leaf_weight=20.0)
+FEWEST_FRAUDS_TO_CHOOSE = 4_000
+PAPER_TREES = Trees(rounds=200, rate=0.1, column_share=1.0, l2=1.0, leaf_weight=1.0, balanced=True)
 
 
 class BoosterDetector(Detector):
     """Validation rows choose the number of trees; `refit` grows that many on other rows."""
 
     refit_keeps_scale = True
+    wants_hard_rows = True
 
     @abstractmethod
     def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
@@ -53,13 +61,20 @@ class BoosterDetector(Detector):
     def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray: ...
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        trees = PAPER_TREES if self.settings.paper_settings else Trees()
-        trees = replace(trees, rounds=self.scaled(trees.rounds))
+        recipes = [replace(each, rounds=self.scaled(each.rounds)) for each in self._recipes(train)]
         if self.settings.tuning_seconds:
             from fraudhouse.detectors.tuning import tune
 
-            trees = tune(self, trees, train, validation)
-        return self.fit_trees(trees, train, validation)
+            recipes[0] = tune(self, recipes[0], train, validation)
+        fitted = (copy.copy(self).fit_trees(trees, train, validation) for trees in recipes)
+        return self.become_best(fitted, validation)
+
+    def _recipes(self, train: Rows) -> list[Trees]:
+        if self.settings.paper_settings:
+            return [PAPER_TREES]
+        return (
+            [Trees(), SMOOTH_TREES] if train.label.sum() >= FEWEST_FRAUDS_TO_CHOOSE else [Trees()]
+        )
 
     def fit_trees(self, trees: Trees, train: Rows, validation: Rows | None) -> Self:
         train = train.select(self._usable(train.columns))
@@ -116,13 +131,13 @@ class XGBoostDetector(BoosterDetector):
             "eta": trees.rate,
             "colsample_bytree": self._column_share(),
             "lambda": trees.l2,
-            "min_child_weight": 0.1,
+            "min_child_weight": trees.leaf_weight,
             "scale_pos_weight": self._fraud_weight(label),
             "seed": self.settings.seed,
         }
         # Finding the bins on every row would take as long as growing a hundred trees.
         bins = xgboost.QuantileDMatrix(features[thinned_classes(label, BINNING_ROWS)])
-        data = xgboost.QuantileDMatrix(features, label, ref=bins)
+        data = xgboost.QuantileDMatrix(features, label, ref=bins, feature_weights=self._odds())
         sure = trees.rounds if stopping is None else self._fewest_rounds()
         self.booster_ = xgboost.train(parameters, data, sure)
         if sure < trees.rounds:
@@ -136,6 +151,12 @@ class XGBoostDetector(BoosterDetector):
                 xgb_model=self.booster_,
             )
         return self.booster_.num_boosted_rounds()
+
+    def _odds(self) -> np.ndarray:
+        """Most features mean more beside the amount, the hour and the first category."""
+        columns = self.encoder_.columns
+        category = [column for column in columns if kind_of(column) == "cat"][:1]
+        return np.where(np.isin(columns, ["row__amount", "row__hour", *category]), KEY_ODDS, 1.0)
 
     def _margin(self, features: np.ndarray) -> np.ndarray:
         return self.booster_.inplace_predict(features, predict_type="margin")
@@ -159,6 +180,12 @@ class XGBoostDetector(BoosterDetector):
 
 class PlainXGBoost(XGBoostDetector):
     """XGBoost on the row's own columns, with no history: what every build is compared with."""
+
+    # Which rows are hard is judged with their history.
+    wants_hard_rows = False
+
+    def _recipes(self, train: Rows) -> list[Trees]:
+        return super()._recipes(train)[:1]
 
     def _usable(self, columns: tuple[str, ...]) -> list[str]:
         return [column for column in columns if kind_of(column) in OWN_KINDS]

@@ -18,7 +18,7 @@ from fraudhouse.networks import training
 from fraudhouse.networks.gat import Gat, GraphTensors
 from fraudhouse.networks.training import tensor
 
-EPOCHS, EPOCH_ROWS, BATCH_ROWS = 8, 16_384, 512
+EPOCHS, EPOCH_ROWS, BATCH_ROWS = 8, 8_192, 256
 #: The share of frauds in an epoch. It takes the place of the paper's class weights.
 FRAUD_SHARE = 0.15
 STOPPING_ROWS = 1_500
@@ -26,6 +26,7 @@ STOPPING_ROWS = 1_500
 
 class GatDetector(Detector):
     needs_graph = True
+    wants_hard_rows = True
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         return self.fit_prepared(*map(with_neighbour_features, (train, validation)))

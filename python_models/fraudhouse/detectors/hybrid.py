@@ -1,4 +1,4 @@
-"""The hybrid: a booster on the features and on out-of-fold outputs of the VAE and the GAT."""
+"""The hybrid: a meta-learner on the features and on out-of-fold outputs of the VAE and the GAT."""
 
 import copy
 import json
@@ -12,13 +12,15 @@ from scipy.special import expit
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.boosters import BoosterDetector, CatBoostDetector, XGBoostDetector
 from fraudhouse.detectors.gat import GatDetector
+from fraudhouse.detectors.looks import LOOK_COLUMNS, Looks, fit_looks
+from fraudhouse.detectors.meta import GRAPH_LOGIT, MetaLearner
 from fraudhouse.detectors.neighbours import with_neighbour_features, without_relations
 from fraudhouse.detectors.rows import FOLDS, Rows, fold_of, fold_starts
 from fraudhouse.detectors.vae import VaeDetector
 from fraudhouse.networks.gat import EMBEDDING
 
 VAE_COLUMNS = ("vae__error", "vae__own_error", "vae__largest_error")
-GAT_COLUMNS = ("gat__logit", *(f"gat__embedding_{axis}" for axis in range(EMBEDDING)))
+EMBEDDING_COLUMNS = tuple(f"gat__embedding_{axis}" for axis in range(EMBEDDING))
 ALIGNING_ROWS = 3_000
 
 
@@ -26,13 +28,14 @@ class HybridXGBoost(Detector):
     """After "Detecting Imbalanced Credit Card Fraud via Hybrid Graph Attention and Variational
     Autoencoder Ensembles". docs/detection.md lists where the defaults depart from the paper.
 
-    There is a VAE and a GAT for each time block, trained on the other blocks. A training row
-    gets the outputs of the pair that left it out; any other row gets the mean of all pairs.
+    There is a VAE, a GAT and a `Looks` for each time block, trained on the other blocks. A
+    training row gets the outputs of those that left it out; any other row gets the mean of all.
     """
 
     needs_graph = True
     refit_keeps_scale = True
-    meta_learner: ClassVar[type[BoosterDetector]] = XGBoostDetector
+    wants_hard_rows = True
+    booster: ClassVar[type[BoosterDetector]] = XGBoostDetector
     uses_vae: ClassVar[bool] = True
     uses_gat: ClassVar[bool] = True
     dropped_edges: ClassVar[str | None] = None
@@ -44,15 +47,19 @@ class HybridXGBoost(Detector):
         others = [train.take(self._fold_of(train) != fold) for fold in range(FOLDS)]
         self.vaes_: list[VaeDetector] = []
         self.gats_: list[GatDetector] = []
+        self.looks_: list[Looks] = []
         self.alignments_ = np.empty(0)
         if self.uses_vae:
             chosen = VaeDetector(self.settings).fit(others[0], validation)
             self.vaes_ = [chosen, *(chosen.refit(rows) for rows in others[1:])]
         if self.uses_gat:
             self.gats_ = [GatDetector(self.settings).fit_prepared(r, validation) for r in others]
+        if self.settings.paper_settings:
             self.alignments_ = self._align(validation)
+        else:
+            self.looks_ = fit_looks(self.settings, others, validation)
         del others
-        self.meta_ = self.meta_learner(self.settings)
+        self.meta_ = MetaLearner(self.booster(self.settings))
         self.meta_.fit(self._stack(train), self._stack(validation))
         return self
 
@@ -67,7 +74,7 @@ class HybridXGBoost(Detector):
         return Scores(
             self.meta_.score(stacked).risk,
             anomaly=stacked.column("vae__error") if self.uses_vae else None,
-            graph=expit(stacked.column("gat__logit")) if self.uses_gat else None,
+            graph=expit(stacked.column(GRAPH_LOGIT)) if self.uses_gat else None,
         )
 
     def meta_inputs(self, rows: Rows) -> Rows:
@@ -103,7 +110,8 @@ class HybridXGBoost(Detector):
         return np.array(maps, np.float32)
 
     def _stack(self, rows: Rows) -> Rows:
-        names = VAE_COLUMNS * self.uses_vae + GAT_COLUMNS * self.uses_gat
+        names = VAE_COLUMNS * self.uses_vae + (GRAPH_LOGIT,) * self.uses_gat
+        names += EMBEDDING_COLUMNS * bool(self.alignments_.size) + LOOK_COLUMNS * bool(self.looks_)
         outputs = np.zeros((len(rows), len(names)), np.float32)
         folds = self._fold_of(rows)
         for fold in range(FOLDS):
@@ -117,7 +125,11 @@ class HybridXGBoost(Detector):
         parts = [self.vaes_[fold].errors(rows)] if self.uses_vae else []
         if self.uses_gat:
             output = self.gats_[fold].outputs(rows)[0]
-            parts += [output[:, :1], _with_ones(output[:, 1:]) @ self.alignments_[fold]]
+            parts.append(output[:, :1])
+            if self.alignments_.size:
+                parts.append(_with_ones(output[:, 1:]) @ self.alignments_[fold])
+        if self.looks_:
+            parts.append(self.looks_[fold].outputs(rows))
         return np.hstack(parts)
 
     def _parts(self) -> dict[str, Detector]:
@@ -125,6 +137,7 @@ class HybridXGBoost(Detector):
             "meta": self.meta_,
             **{f"vae_{fold}": vae for fold, vae in enumerate(self.vaes_)},
             **{f"gat_{fold}": gat for fold, gat in enumerate(self.gats_)},
+            **{f"looks_{fold}": looks for fold, looks in enumerate(self.looks_)},
         }
 
     def save(self, folder: Path) -> None:
@@ -144,14 +157,15 @@ class HybridXGBoost(Detector):
         self.alignments_ = np.array(folds["alignments"], np.float32)
         self.vaes_ = [VaeDetector(self.settings) for _ in range(FOLDS * self.uses_vae)]
         self.gats_ = [GatDetector(self.settings) for _ in range(FOLDS * self.uses_gat)]
-        self.meta_ = self.meta_learner(self.settings)
+        self.looks_ = [Looks(self.settings) for _ in folder.glob("looks_*")]
+        self.meta_ = MetaLearner(self.booster(self.settings))
         for name, part in self._parts().items():
             part.load(folder / name)
         return self
 
 
 class HybridCatBoost(HybridXGBoost):
-    meta_learner = CatBoostDetector
+    booster = CatBoostDetector
 
 
 class WithoutVae(HybridXGBoost):

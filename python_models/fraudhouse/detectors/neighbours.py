@@ -30,6 +30,12 @@ def slot_steps(graph: Graph) -> np.ndarray:
     return np.arange(len(first)) - first + 1
 
 
+def card_slots(graph: Graph) -> np.ndarray:
+    """The slots of the card's latest payments, the nearest first."""
+    relation = np.array(graph.relations)[graph.slot_relation]
+    return np.flatnonzero((slot_steps(graph) <= NEAREST) & (relation == "card"))
+
+
 def without_relations(rows: Rows, dropped: str) -> Rows:
     """`dropped` is `time`, `pca`, or `entity` for all the others."""
     graph = graph_of(rows)
@@ -44,8 +50,7 @@ def without_relations(rows: Rows, dropped: str) -> Rows:
 def with_neighbour_features(rows: Rows) -> Rows:
     """Adds `near__card__<fact>_<step>` for the card's latest payments, and their categories."""
     graph = graph_of(rows)
-    steps, relation = slot_steps(graph), np.array(graph.relations)[graph.slot_relation]
-    slots = np.flatnonzero((steps <= NEAREST) & (relation == "card"))
+    slots = card_slots(graph)
     if not len(slots):
         return rows
     sources = graph.neighbours[graph.targets][:, slots]
@@ -58,5 +63,5 @@ def with_neighbour_features(rows: Rows) -> Rows:
             facts[names[column]] = graph.features[sources, index]
     values = np.stack(list(facts.values()), axis=2, dtype=np.float32)
     values[sources < 0] = np.nan
-    columns = [f"{fact}_{step}" for step in steps[slots] for fact in facts]
+    columns = [f"{fact}_{step}" for step in slot_steps(graph)[slots] for fact in facts]
     return rows.extended(columns, values.reshape(len(rows), len(columns)))

@@ -1,4 +1,4 @@
-"""Smaller samples, for methods that are slow on many rows."""
+"""Smaller samples of weighted rows."""
 
 from dataclasses import replace
 
@@ -16,3 +16,11 @@ def thinned(rows: Rows, most_per_class: int, seed: int) -> Rows:
         kept = random.permutation(members)[:most_per_class]
         weight[kept] = rows.weight[kept] * len(members) / max(len(kept), 1)
     return replace(rows, weight=weight).take(weight > 0)
+
+
+def typical_genuine(rows: Rows, most: int) -> np.ndarray:
+    """The numbers of genuine rows, each as often as its weight earns it a place."""
+    genuine = np.flatnonzero(rows.label == 0)
+    reach = np.cumsum(rows.weight[genuine], dtype=float)
+    count = min(most, len(genuine))
+    return genuine[np.searchsorted(reach, (np.arange(count) + 0.5) / count * reach[-1:])]

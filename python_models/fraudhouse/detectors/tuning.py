@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import optuna
-from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 
+from fraudhouse.detectors.base import precision_of
 from fraudhouse.detectors.boosters import BoosterDetector, Trees
 from fraudhouse.detectors.rows import Rows
 
@@ -27,9 +27,7 @@ def tune(detector: BoosterDetector, default: Trees, train: Rows, validation: Row
         precisions = []
         for learned, checked in splits:
             risk = copy.copy(detector).fit_trees(trees, learned, checked).score(checked).risk
-            precisions.append(
-                average_precision_score(checked.label, risk, sample_weight=checked.weight)
-            )
+            precisions.append(precision_of(risk, checked))
         return float(np.mean(precisions))
 
     def objective(trial: optuna.Trial) -> float:
@@ -43,6 +41,7 @@ def tune(detector: BoosterDetector, default: Trees, train: Rows, validation: Row
             trial.suggest_int("depth", 3, 10)
             trial.suggest_float("rate", 0.03, 0.2, log=True)
             trial.suggest_float("column_share", 0.15, 1.0)
+            trial.suggest_float("leaf_weight", 0.1, 30.0, log=True)
             trial.suggest_float("l2", 0.3, 50.0, log=True)
         return merit(replace(default, **trial.params))
 

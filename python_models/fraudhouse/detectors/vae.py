@@ -11,6 +11,7 @@ from torch import Tensor
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.rows import OWN_KINDS, Rows, kind_of
+from fraudhouse.detectors.sampling import typical_genuine
 from fraudhouse.networks import training
 from fraudhouse.networks.vae import Vae
 
@@ -40,20 +41,12 @@ class VaeDetector(Detector):
     needs_labels = False
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        from sklearn.metrics import average_precision_score
-
         if self.settings.paper_settings:
             return self.fit_recipe(train, validation, PAPER)
         if not validation.label.any():
             return self.fit_recipe(train, validation, RECIPES[0])
-
-        def merit(detector: Self) -> float:
-            risk = detector.score(validation).risk
-            return average_precision_score(validation.label, risk, sample_weight=validation.weight)
-
         tried = (type(self)(self.settings).fit_recipe(train, validation, r) for r in RECIPES)
-        vars(self).update(vars(max(tried, key=merit)))
-        return self
+        return self.become_best(tried, validation)
 
     def fit_recipe(self, train: Rows, validation: Rows, recipe: Recipe) -> Self:
         self.recipe_ = recipe
@@ -115,5 +108,4 @@ class VaeDetector(Detector):
 
 
 def _some_genuine(rows: Rows) -> Rows:
-    genuine = np.flatnonzero(rows.label == 0)
-    return rows.take(genuine[:: len(genuine) // FITTING_ROWS + 1])
+    return rows.take(typical_genuine(rows, FITTING_ROWS))

@@ -22,6 +22,7 @@ _FIRST = "The first payment {here} in {span}"
 _NONE = "No earlier payment {here} in {span}"
 _NO_FRAUD = "No fraud reported {here} in {span}"
 _NO_GENUINE = "No payment {here} was cleared as genuine in {span}"
+_NO_RECENT = "No payment {here} of late"
 _NO_NEIGHBOUR = "{other} {here}: there is none of late"
 
 PHRASES = {
@@ -75,6 +76,20 @@ PHRASES = {
         "The amount is {value} times the average {here}",
         _NONE,
     ),
+    ("seen", "max_to_habit"): Phrase(
+        _SPENDING,
+        "The largest payment {here} in {span} over the mean",
+        "number",
+        "The largest payment {here} in {span} was {value} times its average",
+        _NONE,
+    ),
+    ("seen", "mean_to_habit"): Phrase(
+        _SPENDING,
+        "The mean payment {here} in {span} over its usual mean",
+        "number",
+        "Payments {here} in {span} averaged {value} times its usual amount",
+        _NONE,
+    ),
     ("seen", "count_with"): Phrase(
         "card and {column}",
         "The card's payments with this {column} in {span}",
@@ -115,6 +130,13 @@ PHRASES = {
         "number",
         "The amount is {value} standard deviations from the genuine payments {here}",
         _NO_GENUINE,
+    ),
+    ("known", "smallest_fraud"): Phrase(
+        _FRAUD,
+        "The smallest known fraud {here}",
+        "money",
+        "The smallest fraud reported {here} in {span} was for {value}",
+        _NO_FRAUD,
     ),
     ("known", "since_first_fraud"): Phrase(
         _FRAUD,
@@ -159,6 +181,39 @@ PHRASES = {
         "plain",
         "{other} {here} had a {column} that raised the risk",
         _NO_NEIGHBOUR,
+    ),
+    ("near", "last_look"): Phrase(
+        _ACTIVITY,
+        "How the previous payment looked",
+        "logit",
+        "The previous payment {here} scores {value} by its own details",
+        _NO_RECENT,
+    ),
+    ("near", "mean_look"): Phrase(
+        _ACTIVITY,
+        "How the last payments looked",
+        "logit",
+        "The last few payments {here} score about {value} by their own details",
+        _NO_RECENT,
+    ),
+    ("near", "worst_look"): Phrase(
+        _ACTIVITY,
+        "How the worst of the last payments looked",
+        "logit",
+        "One of the last few payments {here} scores {value} by its own details",
+        _NO_RECENT,
+    ),
+    ("near", "recent_look"): Phrase(
+        _ACTIVITY,
+        "Recent payments that looked like fraud",
+        "number",
+        "The scores of the last day's payments {here}, by their own details, add up to {value}",
+    ),
+    ("look", ""): Phrase(
+        "own details",
+        "The score of its own details",
+        "logit",
+        "Its amount, time and other details together look like fraud: alone they score {value}",
     ),
     ("vae", ""): Phrase(
         "anomaly",

@@ -20,9 +20,9 @@ _OCCLUDED_TOPICS = 6
 _GRAPH_LOGIT = "gat__logit"
 #: A network's outputs make one reason, told by this one. They sum up the other features and name
 #: no fact, so they come last.
-_NETWORK_OUTPUTS = {"vae": "vae__error", "gat": _GRAPH_LOGIT}
+_NETWORK_OUTPUTS = {"vae": "vae__error", "look": "look__own", "gat": _GRAPH_LOGIT}
 #: Kinds of feature whose stored value means nothing to a reader.
-_ENCODED = ("cat", "near", "gat")
+_ENCODED = ("cat", "near", "gat", "look")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,6 @@ def attribute(
 def _through_the_graph(found: Attribution, influence: Rows, profile: Profile) -> Attribution:
     """Hands the GAT's SHAP value on to the features that moved it, keeping each row's sum.
 
-    A hybrid's booster leans mostly on the GAT, so its direct SHAP values only tell corrections.
     What the features do not account for, such as the neighbours' part, stays with the GAT.
     """
     columns, weights = found.inputs.columns, found.weights.copy()

@@ -15,10 +15,13 @@ from fraudhouse.learning.calibrate import (
 )
 from fraudhouse.learning.examples import Examples, TooFewLabels, shortage
 from fraudhouse.learning.model import Model, risk_of
+from fraudhouse.learning.scout import Scouted
 from fraudhouse.learning.window import Window
 
 #: The most validation rows that the calibration and the threshold are chosen on.
 CALIBRATION_ROWS = 300_000
+#: Fewer genuine rows will do where the hard ones are all among them.
+HARD_CALIBRATION_ROWS = 40_000
 UNLABELLED_METHOD = "vae"
 
 
@@ -66,12 +69,19 @@ def train_model(window: Window, method: str, examples: Examples) -> Training:
     settings = window.settings
     later = validation_examples(examples)
     detector = detector_class(method)(settings)
-    rows = window.training_rows(examples.sample(settings.training_rows), detector.needs_graph)
+    if detector.wants_hard_rows and not settings.paper_settings:
+        scouted = Scouted.of(window, examples)
+        sample = scouted.sample(settings.training_rows)
+        checked = scouted.since(later.position.min()).sample(
+            CALIBRATION_ROWS, HARD_CALIBRATION_ROWS
+        )
+    else:
+        sample, checked = examples.sample(settings.training_rows), later.sample(CALIBRATION_ROWS)
+    rows = window.training_rows(sample, detector.needs_graph)
     is_later = rows.position >= later.position.min()
     train, validation = rows.take(~is_later), rows.take(is_later)
     detector.fit(train, validation)
 
-    checked = later.sample(CALIBRATION_ROWS)
     risk = risk_of(detector, window, checked.node)
     calibration = Calibration.fit(risk, checked.label, checked.weight)
     if detector.deciding_risk is not None and settings.threshold.aim == "f1":

@@ -72,7 +72,7 @@ class Gat(nn.Module):
         self.first_edges = nn.Linear(len(EDGE_FACTS) * relations, HIDDEN, bias=False)
         self.second = FanInAttention(HIDDEN, HIDDEN // HEADS, HEADS, edge_inputs)
         self.second_skip = nn.Linear(HIDDEN, HIDDEN)
-        self.own = nn.Linear(row_inputs, 3 * HIDDEN)
+        self.own = nn.Sequential(nn.Dropout(dropout), nn.Linear(row_inputs, 3 * HIDDEN))
         self.embed = nn.Sequential(
             nn.LeakyReLU(),
             nn.Dropout(dropout),

@@ -1,0 +1,41 @@
+"""The sample that favours hard rows still stands for the whole history."""
+
+import numpy as np
+import pytest
+
+from fraudhouse.learning.scout import Scouted
+from fraudhouse.learning.train import train_model
+from fraudhouse.learning.window import Window
+from tests.evaluation.histories import history, warehouse_of
+
+
+@pytest.fixture(scope="module")
+def window(tmp_path_factory):
+    rows = history(per_day=720).drop(columns="known__label")
+    return Window(warehouse_of(rows, tmp_path_factory.mktemp("scout"), training_rows=8000))
+
+
+def test_keeps_the_frauds_and_the_genuine_rows_that_look_like_them(window):
+    mature = window.mature()
+    sample = Scouted.of(window, mature).sample(8000)
+    assert sample.frauds == mature.frauds
+    assert len(sample) == pytest.approx(8000, rel=0.03)
+    assert sample.weight.sum() == pytest.approx(len(mature), rel=0.05)
+
+    genuine = mature.node[mature.label == 0]
+    signal = window.rows(genuine, with_graph=False).column("num__signal")
+    is_kept = np.isin(genuine, sample.node)
+    assert is_kept[signal > 2].mean() > 5 * is_kept[signal < 0].mean() > 0
+
+
+def test_draws_evenly_from_examples_that_are_a_sample_already(window):
+    thinned = window.mature(limit=20_000)
+    sample = Scouted.of(window, thinned).sample(8000)
+    assert sample.weight.sum() == pytest.approx(thinned.weight.sum(), rel=0.05)
+
+
+def test_probabilities_add_up_to_the_frauds_despite_the_sampling(window):
+    earlier, later = window.mature().split(0.3)
+    model = train_model(window, "xgboost", earlier).model
+    risk = model.detector.score(window.rows(later.node, with_graph=False)).risk
+    assert model.probability(risk).sum() == pytest.approx(later.frauds, rel=0.1)
