@@ -59,6 +59,7 @@ def write_case(case: Case, rows: int, project: Path):
     duckdb.register("simulated", simulate(rows).transactions)
     duckdb.execute(
         f"""
+        set enable_progress_bar = false;
         create table changed as
         select {case.columns}
         from (select *, row_number() over () as n, {rows} as rows from simulated);
