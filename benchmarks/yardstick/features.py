@@ -101,6 +101,8 @@ def _activity(rows, entity: str, habit: int, windows) -> pd.DataFrame:
     columns |= {
         "total_1d": past["1d"]["sum_spend"].fillna(0),
         "amount_to_habit": _ratio(rows["spend"], columns["mean_habit"]),
+        "max_to_habit_7d": _ratio(columns["max_7d"], columns["mean_habit"]),
+        "mean_to_habit_7d": _ratio(columns["mean_7d"], columns["mean_habit"]),
         "since_last": rows["second"] - past["habit"]["max_moment"],
         "since_first": rows["second"] - past["habit"]["min_moment"],
     }
@@ -126,6 +128,7 @@ def _label_history(rows, labels, entity: str, habit: int, windows) -> pd.DataFra
         "frauds": is_fraud.astype(float),
         "spend": labels["spend"].mask(is_fraud),
         "square": labels["spend"].mask(is_fraud) ** 2,
+        "fraud_spend": labels["spend"].where(is_fraud),
         "fraud_at": labels["moment"].where(is_fraud),
         "genuine_at": labels["moment"].mask(is_fraud),
     }
@@ -136,7 +139,7 @@ def _label_history(rows, labels, entity: str, habit: int, windows) -> pd.DataFra
     past = timeline.earlier(
         habit,
         sum=["labels", "frauds", "spend", "square"],
-        min=["fraud_at"],
+        min=["fraud_at", "fraud_spend"],
         max=["fraud_at", "genuine_at"],
     )[: len(rows)]
     columns = {}
@@ -149,6 +152,7 @@ def _label_history(rows, labels, entity: str, habit: int, windows) -> pd.DataFra
     columns |= {
         "amount_to_genuine": _ratio(rows["spend"], mean),
         "amount_deviations": (rows["spend"] - mean) / np.sqrt(variance + 1),
+        "smallest_fraud": past["min_fraud_spend"],
         "since_first_fraud": rows["second"] - past["min_fraud_at"],
         "since_last_fraud": rows["second"] - past["max_fraud_at"],
         "since_last_genuine": rows["second"] - past["max_genuine_at"],
