@@ -26,7 +26,14 @@ def compute_features(rows: pd.DataFrame, settings: Settings, windows=PandasWindo
     categories = [f"cat_{name}" for name in settings.categorical[:PAIRED_CATEGORIES]]
     for partner in [entity for entity in entities if entity != "card"] + categories:
         parts.append(_card_pair(rows, partner, habit, windows))
-    return pd.concat(parts, axis=1)
+    features = pd.concat(parts, axis=1)
+    other_cards = {
+        f"seen__{entity}__other_cards": features[f"seen__{entity}__count_habit"]
+        - features[f"seen__card__count_with__{entity}"]
+        for entity in entities
+        if entity != "card"
+    }
+    return features.assign(**other_cards)
 
 
 def _features(columns: dict[str, pd.Series]) -> pd.DataFrame:
