@@ -17,13 +17,14 @@ from fraudhouse.project.runner import run_build
 from fraudhouse.project.scaffold import write_project
 from fraudhouse.simulate import Simulation, file_settings, simulate, write_files
 
+BUSY_DEVICE = {"device activity", "shared device"}
 #: The topics that say what docs/simulator.md says of each kind. No feature knows of a breach, so
 #: for its victims these are what the thief's payment shows; `common_merchant` names the cause.
 PATTERNS = {
     "stolen_card": {"card activity", "card spending", "amount", "distance_km"},
-    "card_testing": {"amount", "merchant activity", "merchant spending", "device activity"},
-    "device_ring": {"device activity", "device spending", "device fraud history"},
-    "compromised_merchant": {"device activity", "card and device", "distance_km"},
+    "card_testing": {"amount", "merchant activity", "merchant spending", *BUSY_DEVICE},
+    "device_ring": {"device spending", "device fraud history", *BUSY_DEVICE},
+    "compromised_merchant": {"new device", "device activity", "card and device", "distance_km"},
 }
 
 

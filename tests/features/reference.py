@@ -109,8 +109,11 @@ def features_of(row, rows, changes):
         if entity == "card":
             for partner, column in (("merchant", "merchant_id"), ("cat_category", "cat_category")):
                 together = earlier(habit, key, column, "currency")
-                seen[f"count_with__{partner}"] = len(together)
+                seen[f"count_with__{partner}"] = len(earlier(habit, key, column))
                 seen[f"amount_to_habit_with__{partner}"] = against_mean(row, together)
+        else:
+            by_others = len(earlier(habit, key)) - len(earlier(habit, key, "card_id"))
+            seen["other_cards"] = by_others if shares(row, "card_id") else math.nan
         for kind, values in (("seen", seen), ("known", labelled)):
             for name, value in values.items():
                 found[f"{kind}__{entity}__{name}"] = value if shares(row, key) else math.nan

@@ -18,7 +18,9 @@ with
 {%- set pair = fraudhouse.earlier(fraudhouse.per_currency('card_key, ' ~ column), fraudhouse.lookback_seconds()) %}
 card_with_{{ partner }} as (
     select
-        cast(count(*) over {{ pair }} as float) as seen__card__count_with__{{ partner }},
+        cast(
+            count(*) over {{ fraudhouse.earlier('card_key, ' ~ column, fraudhouse.lookback_seconds()) }} as float
+        ) as seen__card__count_with__{{ partner }},
         {%- if settings.amount %}
         cast(
             {{ fraudhouse.ratio('cast(spend as double) * count(*) over ' ~ pair, 'sum(spend) over ' ~ pair) }} as float

@@ -58,6 +58,9 @@ class GatDetector(Detector):
         fraud_share = 0.5 if is_paper else FRAUD_SHARE
         draws, later_weight = (_class_weights(y, fraud_share) for y in (label, later_label))
 
+        # With few frauds, a longer epoch would only repeat them.
+        epoch_rows = int(np.clip(train.label.sum() / FRAUD_SHARE, EPOCH_ROWS // 3, EPOCH_ROWS))
+
         def batch_loss(batch: Tensor) -> Tensor:
             logit = self.network_(tensors, targets[batch], own[batch], slots)[0][:, 0]
             weight = draws[batch] if is_paper else None
@@ -66,17 +69,16 @@ class GatDetector(Detector):
         def draw_epoch() -> Tensor:
             if is_paper:
                 return torch.randperm(len(label))
-            return torch.multinomial(draws.cpu(), min(EPOCH_ROWS, len(label)), replacement=True)
+            return torch.multinomial(draws.cpu(), epoch_rows, replacement=True)
 
         def validation_loss() -> float:
             logit = self.network_(*later_inputs)[0][:, 0]
             return binary_cross_entropy_with_logits(logit, later_label, later_weight).item()
 
-        batch_rows = int(np.clip(len(label) // 32, 64, BATCH_ROWS))
         schedule = (
             training.Schedule(self.scaled(100), BATCH_ROWS, 1e-3)
             if is_paper
-            else training.Schedule(self.scaled(EPOCHS), batch_rows, 1e-2, 0.1, 4, anneal=True)
+            else training.Schedule(self.scaled(EPOCHS), BATCH_ROWS, 1e-2, 0.1, 4, anneal=True)
         )
         with training.seeded(self.settings.seed):
             self.network_ = self._new_network()

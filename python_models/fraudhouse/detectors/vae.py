@@ -59,7 +59,7 @@ class VaeDetector(Detector):
         schedule = (
             training.Schedule(self.scaled(100), 256, 1e-3, patience=10)
             if self.settings.paper_settings
-            else training.Schedule(self.scaled(8), 256, 1e-2, anneal=True)
+            else training.Schedule(self.scaled(8), 512, 1e-2, anneal=True)
         )
         with training.seeded(self.settings.seed):
             self.network_ = network = Vae(len(columns), recipe.gain).to(training.DEVICE)

@@ -45,8 +45,15 @@ PHRASES = {
         "The previous payment {here} was {value} earlier",
         _FIRST,
     ),
+    ("seen", "other_cards"): Phrase(
+        "shared {subject}",
+        "Other cards' payments {here} in {span}",
+        "count",
+        "Other cards made {value} payment{s} {here} in {span}",
+        "No card is given",
+    ),
     ("seen", "since_first"): Phrase(
-        _ACTIVITY,
+        "new {subject}",
         "Time since the first payment {here} in {span}",
         "duration",
         "The first payment {here} in {span} was {value} earlier",
@@ -67,7 +74,7 @@ PHRASES = {
         _NONE,
     ),
     ("seen", "total"): Phrase(
-        _SPENDING, "Spending {here} in {span}", "money", "{value} spent {here} in {span}", _NONE
+        _ACTIVITY, "Spending {here} in {span}", "money", "{value} spent {here} in {span}", _NONE
     ),
     ("seen", "amount_to_habit"): Phrase(
         "amount",
@@ -170,7 +177,7 @@ PHRASES = {
         _ACTIVITY, "The gap", "duration", "{other} {here} was {value} earlier", _NO_NEIGHBOUR
     ),
     ("near", "amount"): Phrase(
-        _SPENDING, "The amount", "squashed", "{other} {here} was for {value}", _NO_NEIGHBOUR
+        _ACTIVITY, "The amount", "squashed", "{other} {here} was for {value}", _NO_NEIGHBOUR
     ),
     ("near", "hour"): Phrase(
         "time", "The hour", "cosine", "{other} {here} was made {value}", _NO_NEIGHBOUR

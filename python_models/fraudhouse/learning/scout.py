@@ -17,7 +17,8 @@ FITTING_ROWS = 25_000
 SCOUTED_ROWS = 1_000_000
 #: Against the mean interest, what even the dullest row has.
 FLOOR = 0.15
-FEWEST_GENUINE, GENUINE_PER_FRAUD = 25_000, 3
+#: The genuine rows of a sample: so many, and so many more for each fraud.
+FEWEST_GENUINE, GENUINE_PER_FRAUD = 15_000, 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Scouted:
         """The frauds, and genuine rows drawn by their interest, weighted to stand for the rest."""
         examples = self.examples
         genuine, frauds = class_limits(len(examples), examples.frauds, limit)
-        wanted = min(genuine, max(fewest_genuine, GENUINE_PER_FRAUD * frauds))
+        wanted = min(genuine, fewest_genuine + GENUINE_PER_FRAUD * frauds)
         is_genuine = examples.label == 0
         chance = np.full(len(examples), frauds / max(examples.frauds, 1))
         chance[is_genuine] = _chances(self.interest[is_genuine], wanted)
