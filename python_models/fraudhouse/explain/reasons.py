@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.meta import GRAPH_LOGIT
 from fraudhouse.detectors.rows import Rows, kind_of
 from fraudhouse.explain.profile import UNUSUAL, Profile
 from fraudhouse.explain.wording import wording_of
@@ -17,10 +18,9 @@ MOST_REASONS = 5
 _WEAKEST_SHARE = 0.05
 #: Each topic that is occluded costs one more scoring of the rows.
 _OCCLUDED_TOPICS = 6
-_GRAPH_LOGIT = "gat__logit"
 #: A network's outputs make one reason, told by this one. They sum up the other features and name
 #: no fact, so they come last.
-_NETWORK_OUTPUTS = {"vae": "vae__error", "look": "look__own", "gat": _GRAPH_LOGIT}
+_NETWORK_OUTPUTS = {"vae": "vae__error", "look": "look__own", "gat": GRAPH_LOGIT}
 #: Kinds of feature whose stored value means nothing to a reader.
 _ENCODED = ("cat", "near", "gat", "look")
 
@@ -50,23 +50,23 @@ def attribute(
     shap = booster.contributions(inputs, exact)
     basis = "shap" if exact else "approximate_shap"
     found = Attribution(inputs.select(shap.columns), shap.features, basis)
-    if _GRAPH_LOGIT not in shap.columns:
+    if GRAPH_LOGIT not in shap.columns:
         return found
     return _through_the_graph(found, detector.graph_influence(rows), profile)
 
 
 def _through_the_graph(found: Attribution, influence: Rows, profile: Profile) -> Attribution:
-    """Hands the GAT's SHAP value on to the features that moved it, keeping each row's sum.
+    """Hands the GAT's part on to the features that moved it, keeping each row's sum.
 
     What the features do not account for, such as the neighbours' part, stays with the GAT.
     """
     columns, weights = found.inputs.columns, found.weights.copy()
     of_graph = weights[:, [kind_of(column) == "gat" for column in columns]].sum(axis=1)
-    rise = found.inputs.column(_GRAPH_LOGIT) - profile[_GRAPH_LOGIT].typical()
+    rise = found.inputs.column(GRAPH_LOGIT) - profile[GRAPH_LOGIT].typical()
     whole = np.maximum(rise, influence.features.clip(min=0).sum(axis=1)).clip(min=1e-6)
     handed_on = influence.features * (of_graph.clip(min=0) / whole)[:, None]
     weights[:, [columns.index(column) for column in influence.columns]] += handed_on
-    weights[:, columns.index(_GRAPH_LOGIT)] -= handed_on.sum(axis=1)
+    weights[:, columns.index(GRAPH_LOGIT)] -= handed_on.sum(axis=1)
     return replace(found, weights=weights)
 
 
