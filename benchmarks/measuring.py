@@ -32,6 +32,8 @@ START_UP = "Start-up and the rest"
 class Cost:
     seconds: float
     gib: float
+    #: Other work on the machine moves this far less than `seconds`.
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def run(folder: Path, program: str, *arguments: object) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise click.ClickException(f"`{' '.join(command)}` failed in {folder}:\n{output[-3000:]}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 2**20)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 2**20, cpu_seconds)
 
 
 def in_own_process(function: Callable, *arguments: object):
@@ -77,7 +80,7 @@ def build(project: Path, program: str = "fraudhouse") -> Build:
         by_model[name] = result["execution_time"]
         by_stage[stages.get(name) or stages.get(folder, START_UP)] += result["execution_time"]
     by_stage[START_UP] += cost.seconds - by_model.total()
-    return Build(cost.seconds, cost.gib, by_model, by_stage)
+    return Build(cost.seconds, cost.gib, cost.cpu_seconds, by_model, by_stage)
 
 
 def print_row(*cells: object):

@@ -51,7 +51,7 @@ class Table:
     def _build(self, name: str) -> Build:
         built = build(self.folder / name, "dbt")
         self.stages[name.title()] = built.by_stage
-        print(f"Built {name} in {built.seconds:.0f} s: {slowest(built.by_model)}", flush=True)
+        print(f"Built {name} in {_cost(built)}: {slowest(built.by_model)}", flush=True)
         return built
 
     def handbook(self):
@@ -132,7 +132,9 @@ class Table:
         self.add(
             f"First build, {rows:,} simulated rows",
             "11 times a tenth of them, 8 GiB",
-            f"{large.seconds / small.seconds:.1f} times: {_cost(large)} against {_cost(small)}",
+            f"{large.seconds / small.seconds:.1f} times, and"
+            f" {large.cpu_seconds / small.cpu_seconds:.1f} times the CPU time:"
+            f" {_cost(large)} against {_cost(small)}",
         )
 
     def print(self):
@@ -154,7 +156,7 @@ def _ratio(ours: float, theirs: float) -> str:
 
 
 def _cost(built: Build) -> str:
-    return f"{built.seconds:.0f} s, {built.gib:.1f} GiB"
+    return f"{built.seconds:.0f} s ({built.cpu_seconds:.0f} s of CPU), {built.gib:.1f} GiB"
 
 
 # These import late, as the memory of this process would count towards the peak of each build.

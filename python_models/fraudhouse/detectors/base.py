@@ -33,7 +33,6 @@ def precision_of(risk: np.ndarray, rows: Rows) -> float:
 class Detector(ABC):
     """A method. The constructor only stores settings; what is learned ends in an underscore."""
 
-    needs_labels: ClassVar[bool] = True
     needs_graph: ClassVar[bool] = False
     #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
     #: rows still holds after the detector has also learned from them.

@@ -38,8 +38,6 @@ RECIPES = (Recipe(True, 6, 1.0), Recipe(False, 10, 0.3), Recipe(False, 25, 0.05)
 class VaeDetector(Detector):
     """Learns genuine rows only. With frauds among the validation rows, it chooses its recipe."""
 
-    needs_labels = False
-
     def fit(self, train: Rows, validation: Rows) -> Self:
         if self.settings.paper_settings:
             return self.fit_recipe(train, validation, PAPER)
