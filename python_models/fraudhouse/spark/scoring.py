@@ -19,7 +19,7 @@ from fraudhouse.warehouse import Warehouse
 _TABLES = ("fh_settings", "fh_clock", "fh_candidate", "fh_window", "fh_features", "fh_nodes")
 _VIEWS = {"fh_champion": "run_id", "fh_node_edges": "target_node", "fh_training_rows": "node"}
 #: Fewer rows are not worth loading the model once more.
-_SMALLEST_BATCH = 5_000
+_SMALLEST_BATCH = 500
 
 
 def score_on_executors(warehouse: SparkWarehouse) -> DataFrame | pa.Table:
