@@ -42,7 +42,7 @@ SETTINGS = {
             "spark.sql.constraintPropagation.enabled": False,
             "spark.sql.ui.explainMode": "simple",
             "spark.sql.maxPlanStringLength": 100,
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms2g"
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g"
             " -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=256m -Xverify:none",
         },
     },
@@ -177,7 +177,7 @@ def test_the_scores_of_one_model_agree(built):
         "* exclude (loaded_at) from loads",
         "rule, condition, matches, frauds, precision from rule_results",
         "run_id, table_name, expectation, column_name, success from validation_results",
-        "table_name, column_name, data_type, comment from duckdb_columns() where not internal",
+        "table_name, column_name, data_type_id, comment from duckdb_columns() where not internal",
     ],
 )
 def test_what_does_not_depend_on_the_model_is_published_alike(built, query):

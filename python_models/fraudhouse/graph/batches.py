@@ -26,19 +26,20 @@ def read_graph(warehouse: Warehouse, targets: np.ndarray) -> Graph:
     """Everything within two edges of `targets`."""
     names = relations(warehouse.settings)
     first_hop = _read_edges(warehouse, targets, names)
-    is_needed = np.zeros(targets[-1] + 1, bool)
-    is_needed[first_hop[0]] = True
-    is_needed[targets] = False
-    second_hop = _read_edges(warehouse, np.flatnonzero(is_needed), names)
-    is_needed[second_hop[0]] = is_needed[targets] = True
-    nodes = np.flatnonzero(is_needed)
-    local = np.cumsum(is_needed, dtype=np.int32) - 1
+    sources = np.setdiff1d(_distinct(first_hop[0]), targets, assume_unique=True)
+    second_hop = _read_edges(warehouse, sources, names)
+    nodes = _distinct(np.concatenate([targets, sources, second_hop[0]]))
+    places = np.empty(nodes[-1] + 1 - nodes[0], np.int32)
+    places[nodes - nodes[0]] = np.arange(len(nodes))
+
+    def local(some: np.ndarray) -> np.ndarray:
+        return places[some - int(nodes[0])]
 
     widths = _slots_per_relation(warehouse.settings, [first_hop, second_hop])
     first_slot = (np.cumsum(widths) - widths).astype(np.int32)
     neighbours = np.full((len(nodes), widths.sum()), -1, np.int32)
     for source, target, relation, step in (first_hop, second_hop):
-        neighbours[local[target], first_slot[relation] + step - 1] = local[source]
+        neighbours[local(target), first_slot[relation] + step - 1] = local(source)
 
     table = read_nodes(warehouse, "fh_nodes", nodes)
     columns = tuple(name for name in table.column_names if kind_of(name) in OWN_KINDS)
@@ -50,7 +51,7 @@ def read_graph(warehouse: Warehouse, targets: np.ndarray) -> Graph:
         neighbours=neighbours,
         relations=names,
         slot_relation=np.repeat(np.arange(len(names)), widths),
-        targets=local[targets],
+        targets=local(targets),
     )
 
 
@@ -66,6 +67,16 @@ def as_matrix(table: pa.Table) -> np.ndarray:
         return np.empty((table.num_rows, 0), np.float32)
     pieces = [batch.to_tensor(null_to_nan=True).to_numpy() for batch in table.to_batches(4096)]
     return np.concatenate(pieces, dtype=np.float32)
+
+
+def _distinct(nodes: np.ndarray) -> np.ndarray:
+    """In rising order, with no sort. It takes memory for their span, not for all history."""
+    if not len(nodes):
+        return nodes
+    first = nodes.min()
+    is_present = np.zeros(nodes.max() + 1 - first, bool)
+    is_present[nodes - first] = True
+    return np.flatnonzero(is_present) + first
 
 
 def _read_matching(warehouse: Warehouse, select: str, key: str, nodes: np.ndarray) -> pa.Table:

@@ -16,6 +16,10 @@ _KNOWN_CAUSES = {
     "No space left on device|File too large|Disk quota exceeded": (
         "The disk is full. Nothing is lost: free some space and build again."
     ),
+    "OutOfMemoryError": (
+        "Spark ran out of memory. Nothing is lost: raise `spark.driver.memory` or"
+        " `spark.executor.memory` under `spark: config:`, and build again."
+    ),
     "Out of Memory Error": (
         "A step needs more memory than the `memory_limit` setting allows."
         " Nothing is lost: raise it and build again."

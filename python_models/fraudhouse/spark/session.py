@@ -34,7 +34,7 @@ _DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # Without it each row adds up its whole frame anew, which is quadratic in a merchant's rows.
     "spark.sql.window.segmentTree.enabled": "true",
-    "spark.sql.window.segmentTree.blockSize": "16",
+    "spark.sql.window.segmentTree.minPartitionRows": "256",
     "spark.sql.autoBroadcastJoinThreshold": "32m",
     # Small row groups let a batch skip most of a table that is sorted by node.
     "spark.hadoop.parquet.block.size": str(32 * 2**20),
