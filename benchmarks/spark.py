@@ -67,7 +67,8 @@ def write_projects(folder: Path, rows: int, master: str) -> Callable[[], int]:
         return stop - start
 
     add("history", 0, rows)
-    settings = simulate.file_settings(folder)
+    # Training is the same work on both engines, so it is kept short.
+    settings = simulate.file_settings(folder) | {"effort": 0.25}
     write_project(folder / "duckdb", settings)
     spark = {"master": master, "config": CLUSTER_OPTIONS}
     write_project(folder / "spark", settings | {"spark": spark})

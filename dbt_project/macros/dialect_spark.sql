@@ -89,25 +89,22 @@
 
 {#
     Each run has a folder of its own in the table's. fraudhouse.spark.storage has removed that of a
-    run that did not commit, and has entered the table in this session's catalog if it has rows.
+    run that did not commit, and has entered the stored tables in this session's catalog.
 #}
 {% macro spark__append_history(relation, new_rows, committed) %}
-    {% set wanted = run_query('describe query select * except (run_id) from (' ~ new_rows ~ ')') %}
-    {% set present = adapter.get_columns_in_relation(relation) | map(attribute='name') | list if load_cached_relation(relation) else [] %}
-    {% set added = [] %}
-    {% for column in wanted if column[0] not in present %}
-        {% do added.append(adapter.quote(column[0]) ~ ' ' ~ column[1]) %}
-    {% endfor %}
-    {% if not present %}
-        {% do run_query(
-            'create table ' ~ relation ~ ' (' ~ added | join(', ') ~ ', run_id integer) partitioned by (run_id) location '
-            ~ fraudhouse.text_literal('../history/' ~ relation.identifier)
-        ) %}
-    {% elif added %}
-        {% do run_query('alter table ' ~ relation ~ ' add columns (' ~ added | join(', ') ~ ')') %}
+    {% set rows = 'select * except (run_id) from (' ~ new_rows ~ ')' %}
+    {% if load_cached_relation(relation) is none %}
+        {# Run 0 has only the columns. Spark fails to filter a table that has no run at all. #}
+        {% set folder = '../history/' ~ relation.identifier %}
+        {% do run_query('create table ' ~ relation ~ "_0 location '" ~ folder ~ "/run_id=0' as " ~ rows ~ ' limit 0') %}
+        {% do run_query('create table ' ~ relation ~ " location '" ~ folder ~ "'") %}
+    {% else %}
+        {% set present = run_query('describe ' ~ relation).columns[0].values() %}
+        {% for column in run_query('describe query ' ~ rows) if column[0] not in present %}
+            {% do run_query('alter table ' ~ relation ~ ' add column ' ~ adapter.quote(column[0]) ~ ' ' ~ column[1]) %}
+        {% endfor %}
     {% endif %}
     {% call statement('main') %}
-        insert into {{ relation }} partition (run_id = {{ committed + 1 }}) by name
-        select * except (run_id) from ({{ new_rows }})
+        insert into {{ relation }} partition (run_id = {{ committed + 1 }}) by name {{ rows }}
     {% endcall %}
 {% endmacro %}

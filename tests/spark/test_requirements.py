@@ -57,8 +57,10 @@ def test_with_a_master_that_does_not_answer(tmp_path):
     [
         ({"spark": {"master": "spark://host"}}, "give the host and the port"),
         ({"spark": {"storage": "s3a://bucket/fraud"}}, "not a URL"),
+        ({"spark": {"storage": "tables[1]"}}, "a folder with none of"),
         ({"transactions": {"model": "payments"}}, "set `transactions.path`"),
     ],
 )
 def test_with_settings_that_cannot_work(tmp_path, settings, advice):
+    required(shutil.which("java"), "default-jre-headless")
     assert advice in refusal(tmp_path, **settings)

@@ -36,9 +36,7 @@ def build_on_spark(
 ) -> None:
     """`dbt` runs a command and returns its result. `enter` is told each Python model's path."""
     settings = read_settings(project_dir)
-    storage = Storage(
-        (project_dir / (settings.spark.storage or f"{settings.warehouse}/spark")).resolve()
-    )
+    storage = Storage.of(project_dir, settings)
     storage.clear_last_run()
     log = project_dir / "logs" / "spark.log"
     spark = start_session(settings.spark, storage, log)

@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -11,7 +12,7 @@ from pyspark.sql.types import StructField, StructType
 from fraudhouse.health.records import write_record
 from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.publish.files import STORAGE_VERSION, comments_on, swap_in
-from fraudhouse.publish.marts import Mart
+from fraudhouse.publish.marts import Column, Mart
 from fraudhouse.publish.quoting import quoted_text
 from fraudhouse.publish.step import publish_run
 from fraudhouse.spark.warehouse import SparkWarehouse
@@ -45,12 +46,19 @@ def _replace(warehouse: SparkWarehouse, marts: list[Mart]) -> None:
 
 def _write(warehouse: SparkWarehouse, marts: list[Mart], edition: Path, file: Path) -> None:
     """The published file holds only views, so no row passes through the driver."""
+
+    def write(mart: Mart) -> tuple[list[Column], StructType]:
+        rows = warehouse.spark.table(mart.model)
+        columns = mart.columns(rows.columns, warehouse.settings)
+        rows.toDF(*(column.name for column in columns)).write.parquet(str(edition / mart.name))
+        return columns, rows.schema
+
+    # Most marts are small, and alone would leave the executors idle.
+    with ThreadPoolExecutor(4) as pool:
+        written = list(pool.map(write, marts))
     tables = {}
     with duckdb.connect(file, config={"storage_compatibility_version": STORAGE_VERSION}) as views:
-        for mart in marts:
-            rows = warehouse.spark.table(mart.model)
-            columns = mart.columns(rows.columns, warehouse.settings)
-            rows.toDF(*(column.name for column in columns)).write.parquet(str(edition / mart.name))
+        for mart, (columns, schema) in zip(marts, written, strict=True):
             files = quoted_text(edition / mart.name / "*.parquet")
             views.execute(
                 f"create view {mart.name} as from read_parquet({files}, hive_partitioning = false);"
@@ -58,7 +66,7 @@ def _write(warehouse: SparkWarehouse, marts: list[Mart], edition: Path, file: Pa
             )
             fields = [
                 StructField(column.name, field.dataType, metadata={"comment": column.comment or ""})
-                for column, field in zip(columns, rows.schema, strict=True)
+                for column, field in zip(columns, schema, strict=True)
             ]
             tables[mart.name] = {"comment": mart.comment, "columns": StructType(fields).jsonValue()}
         views.execute("checkpoint")

@@ -1,9 +1,13 @@
 """The folder that holds a project's tables on Spark, as Parquet."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.settings import Settings
 
 #: The build's own schema. It lives as long as the session.
 SCHEMA = "work"
@@ -12,6 +16,17 @@ SCHEMA = "work"
 @dataclass(frozen=True)
 class Storage:
     folder: Path
+
+    @classmethod
+    def of(cls, project_dir: Path, settings: Settings) -> Self:
+        folder = project_dir / (settings.spark.storage or Path(settings.warehouse, "spark"))
+        # Spark and DuckDB both take the paths that they read for patterns.
+        if re.search(r"[][*?{}\\]", str(folder := folder.resolve())):
+            raise FraudhouseError(
+                f"Spark cannot store tables in {folder}. Set `spark: storage:` to a folder with"
+                " none of [ ] { } * ? \\ in its path."
+            )
+        return cls(folder)
 
     @property
     def work(self) -> Path:
@@ -37,6 +52,9 @@ class Storage:
         for name in (f"run_id={committed + 1}", "_temporary"):
             for unfinished in self.history.glob(f"*/{name}"):
                 shutil.rmtree(unfinished)
+        for columns in self.history.glob("*/run_id=0"):
+            if not (columns / "_SUCCESS").exists():
+                shutil.rmtree(columns)
 
     def enter_history(self, spark: Any) -> None:
         """Makes the stored history known to a new session."""
