@@ -22,7 +22,7 @@ demo: $(INSTALLED) ## Simulate transactions in demo/, build, and print the alert
 	$(BIN)/fraudhouse demo demo
 
 test: $(INSTALLED) ## Run the tests; PYTEST_ARGS picks some
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: $(INSTALLED) ## ruff on all Python, mypy on the source, sqlfluff on the SQL
 	$(BIN)/ruff check .
