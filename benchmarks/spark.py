@@ -3,7 +3,7 @@
 The refresh runs a second time from the same state, and one worker is killed while it computes the
 features. One merchant has three in ten of the rows.
 
-python -m benchmarks.spark [--rows N] [--keep FOLDER]
+OMP_NUM_THREADS=1 python -m benchmarks.spark [--rows N] [--keep FOLDER]
 """
 
 import os
@@ -39,6 +39,9 @@ CLUSTER_OPTIONS = {
     "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": False,
     "spark.executor.memory": "3g",
+    # The driver mostly plans, and its optimising compiler would take the workers' cores.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+    " -XX:+UseSerialGC -Xms1g -XX:MetaspaceSize=512m",
     "spark.sql.shuffle.partitions": 8 * CORES,
 }
 CLOCK_TIMES = "'scored_at', 'raised_at', 'loaded_at'"
