@@ -30,7 +30,7 @@ def programs(tmp_path, monkeypatch):
 
 def test_without_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
-    assert "pip install 'fraudhouse[spark]'" in refusal(tmp_path)
+    assert "pip install '.[spark]'" in refusal(tmp_path)
 
 
 def test_without_java(programs):

@@ -14,12 +14,12 @@ from fraudhouse.errors import FraudhouseError
 from fraudhouse.progress import say
 from fraudhouse.project.failures import explain_failure
 
-# By the folder of a model. The others are too quick to be worth a line.
+# By a model or its folder. The others are too quick to be worth a line.
 _STAGES = {
     "staging": "Loading",
-    "features": "Computing features",
     "graph": "Linking transactions",
-    "learning": "Learning and scoring",
+    "fh_features": "Computing features",
+    "fh_candidate": "Learning and scoring",
     "audit": "Checking",
     "publish": "Publishing",
 }
@@ -49,10 +49,10 @@ class _StageLines:
             self.enter(node.node_path)
 
     def enter(self, model_path: str) -> None:
-        folder = Path(model_path).parent.name
-        if folder in self.to_come:
-            self.to_come.remove(folder)
-            self.say(_STAGES[folder])
+        path = Path(model_path)
+        for stage in {path.parent.name, path.stem}.intersection(self.to_come):
+            self.to_come.remove(stage)
+            self.say(_STAGES[stage])
 
     def say(self, text: str) -> None:
         say(f"[{time.monotonic() - self.started:4.0f} s] {text}")

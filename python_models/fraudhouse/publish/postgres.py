@@ -25,7 +25,8 @@ def copy_to_postgres(published_file: Path, target: Postgres, edition: str) -> bo
         from adbc_driver_postgresql import dbapi
     except ImportError:
         raise FraudhouseError(
-            "The `postgres` setting needs a driver: pip install 'fraudhouse[postgres]'"
+            "The `postgres` setting needs a driver. In the clone of fraudhouse, run"
+            " `pip install '.[postgres]'`."
         ) from None
     try:
         with (

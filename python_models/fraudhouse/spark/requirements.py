@@ -25,7 +25,9 @@ def check_requirements(settings: Settings) -> None:
             " `transactions.path` in place of `transactions.model`."
         )
     if not (find_spec("pyspark") and find_spec("dbt.adapters.spark")):
-        raise FraudhouseError("Spark is not installed. Run `pip install 'fraudhouse[spark]'`.")
+        raise FraudhouseError(
+            "Spark is not installed. In the clone of fraudhouse, run `pip install '.[spark]'`."
+        )
     _check_java()
     _check_master(settings.spark.master)
 
