@@ -1,4 +1,4 @@
--- Which alerts of the latest 2 days await a verdict? Export as CSV, fill in, and feed it back.
+-- Which alerts of the last 7 days await a verdict? Export as CSV, fill in, and feed it back.
 select
     alert_id,
     cast(null as varchar) as verdict,
@@ -8,5 +8,5 @@ select
 from alerts
 where
     alerts.verdict is null
-    and coalesce(alert_date > (select max(days.day) - 2 from daily_performance as days), true)
+    and coalesce(alert_date > (select max(days.day) - 7 from daily_performance as days), true)
 order by alert_date desc, queue_rank asc;

@@ -109,7 +109,9 @@ def test_a_healthy_project_shows_its_data_champion_and_live_performance(folder):
             "recall": 1 / 2,
         }
     )
-    assert "chargebacks: 9 of 10 matched" in status(folder).stdout
+    lines = status(folder).stdout.splitlines()
+    assert any("chargebacks: 9 of 10 matched" in line for line in lines)
+    assert all("  " in line for line in lines)
 
 
 def test_feed_problems_and_blocked_retraining_need_a_person(folder):

@@ -57,9 +57,17 @@ def project(tmp_path_factory):
 
     project.write("data/b.csv", HEADER, payments(range(300, 900)))
     project.write("chargebacks/b.csv", "id,at,reason", chargebacks(REPORTED_DAYS))
-    project.write("verdicts/a.csv", "alert,verdict", [["A-100", "genuine"], ["A-899", "fraud"]])
+    verdicts = [["A-100", "genuine"], ["A-899", "fraud"], ["A-5", ""]]
+    project.write("verdicts/a.csv", "alert,verdict", verdicts)
     project.stage()
+    project.verdict_counts = project.execute(
+        "select reports, matched from fh_feed_health where feed = 'verdicts'"
+    )
     return project
+
+
+def test_a_blank_verdict_is_not_counted_as_a_label(project):
+    assert project.verdict_counts == [(2, 2)]
 
 
 def test_each_feed_counts_its_matches(project):

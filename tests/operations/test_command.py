@@ -144,3 +144,8 @@ def test_bad_settings_are_refused_before_dbt_starts(folder, text, cause):
 )
 def test_other_failures_are_cut_to_their_cause(message, explained):
     assert explain_failure("x", message).startswith(explained)
+
+
+def test_a_setting_outside_its_block_is_told_where_to_go():
+    message = "at path []: Additional properties are not allowed ('labels' was unexpected)"
+    assert "indented under `vars: fraudhouse:`" in explain_failure("dbt", message)

@@ -34,7 +34,7 @@ def status(format_: str, max_age_hours: float | None, project_dir: Path) -> None
         click.echo(json.dumps(state, indent=2))
     else:
         for name, text in _lines(state):
-            click.echo(f"{name:<18}{harmless(' '.join(text.split()))}")
+            click.echo(f"{name:<19} {harmless(' '.join(text.split()))}")
     raise SystemExit(0 if state["ok"] else 1)
 
 

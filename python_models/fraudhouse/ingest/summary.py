@@ -72,10 +72,13 @@ def _say_loads(warehouse: Warehouse) -> int:
 
 
 def _feed_state(warehouse: Warehouse, feed: LabelFeed, now: int) -> dict[str, Any]:
+    # A row left blank in a sheet of verdicts is no label. An ignored dispute is a sign of life.
+    counts = "true" if feed.lists_every_fraud else "is_fraud is not null"
     state = warehouse.query(
         f"""
         with reports as (
-            select * from fh_matched_reports where source in (select title from wanted)
+            select * from fh_matched_reports
+            where source in (select title from wanted) and {counts}
         ),
         latest as (
             select

@@ -35,6 +35,13 @@ def explain_failure(step: str, message: str | None) -> str:
     for pattern, explanation in _KNOWN_CAUSES.items():
         if re.search(pattern, text):
             return explanation
+    if misplaced := re.search(
+        r"at path \[\]: Additional properties are not allowed \((.*)\)", text
+    ):
+        return (
+            f"dbt_project.yml has a key that dbt does not know ({misplaced[1]}). A setting of"
+            " fraudhouse must be indented under `vars: fraudhouse:`."
+        )
     if failed_test := re.match(r"Got (\d+) results?, configured to fail", text):
         return (
             f"The check {step} found {failed_test[1]} wrong row(s), so nothing was published."
