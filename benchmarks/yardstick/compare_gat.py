@@ -12,6 +12,7 @@ from benchmarks.yardstick.gat import stock_gat
 from fraudhouse.detectors.base import VALIDATION_SHARE
 from fraudhouse.detectors.gat import GatDetector
 from fraudhouse.detectors.neighbours import with_neighbour_features
+from fraudhouse.detectors.rows import Reach
 from fraudhouse.learning.window import Window
 from fraudhouse.networks.gat import HIDDEN
 from fraudhouse.warehouse import Warehouse
@@ -24,9 +25,9 @@ def compare_gat(project: Path) -> dict[str, tuple[float, float]]:
     with duckdb.connect(project / "warehouse" / "work.duckdb") as work:
         window = Window(Warehouse(work, "main"))
         settings, mature = window.settings, window.mature()
-        sample = window.training_rows(mature.sample(settings.training_rows))
+        sample = window.training_rows(mature.sample(settings.training_rows), Reach.NEAREST)
         train, validation = with_neighbour_features(sample).split(VALIDATION_SHARE)
-        scored = with_neighbour_features(window.rows(mature.node[-SCORED_ROWS:]))
+        scored = with_neighbour_features(window.rows(mature.node[-SCORED_ROWS:], Reach.NEAREST))
 
     ours, stock = GatDetector(settings), GatDetector(settings)
     our_training = _best(lambda: ours.fit_prepared(train, validation))

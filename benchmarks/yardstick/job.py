@@ -16,7 +16,8 @@ from benchmarks.yardstick.edges import build_graph
 from benchmarks.yardstick.features import compute_features
 from benchmarks.yardstick.gat import stock_gat
 from benchmarks.yardstick.payments import read_payments
-from fraudhouse.detectors.rows import Graph, Rows
+from fraudhouse.detectors.neighbours import slot_steps
+from fraudhouse.detectors.rows import Graph, Reach, Rows
 from fraudhouse.evaluation.backtest import Split, backtest, default_cut
 from fraudhouse.evaluation.request import BASELINE
 from fraudhouse.learning.examples import Examples
@@ -33,18 +34,19 @@ class FrameWindow(Window):
         self.graph, self.settings = graph, settings
         self.batch_rows = BATCH_VALUES // len(self.columns)
 
-    def rows(self, nodes: np.ndarray, with_graph: bool = True) -> Rows:
-        graph = _two_hops(self.graph, nodes) if with_graph else None
+    def rows(self, nodes: np.ndarray, reach: Reach) -> Rows:
+        graph = None if reach is Reach.NONE else _two_hops(self.graph, nodes, reach)
         features = np.ascontiguousarray(self.features.iloc[nodes])
         return Rows(self.columns, features, np.full(len(nodes), np.inf), graph)
 
 
-def _two_hops(graph: Graph, targets: np.ndarray) -> Graph:
+def _two_hops(graph: Graph, targets: np.ndarray, reach: Reach) -> Graph:
     # The last place stands for -1, an empty slot.
     is_kept = np.zeros(len(graph.second) + 1, bool)
     is_kept[targets] = True
-    for _ in range(2):
-        is_kept[graph.neighbours[is_kept[:-1]]] = True
+    is_kept[graph.neighbours[targets]] = True
+    outer_slots = (slot_steps(graph) == 1) | (reach is Reach.ALL)
+    is_kept[graph.neighbours[is_kept[:-1]][:, outer_slots]] = True
     is_kept[-1] = False
     place = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)
     kept = np.flatnonzero(is_kept)
@@ -91,7 +93,7 @@ def _probabilities(window: FrameWindow, models: list, mature: Examples) -> np.nd
     probability = np.empty(len(position))
     for number, (_, model) in enumerate(models):
         for nodes in window.batches(np.flatnonzero(block == number)):
-            rows = replace(window.rows(nodes), position=position[nodes])
+            rows = replace(window.rows(nodes, model.detector.reach), position=position[nodes])
             probability[nodes] = model.probability(model.detector.score(rows).risk)
     return probability
 

@@ -8,7 +8,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fraudhouse.detectors import METHODS, detector_class
-from fraudhouse.detectors.rows import NEVER, Rows
+from fraudhouse.detectors.neighbours import slot_steps
+from fraudhouse.detectors.rows import NEVER, Reach, Rows
 from fraudhouse.settings.learning import DetectorSettings
 from tests.detectors.planted import COLUMNS, planted_rows
 
@@ -22,7 +23,7 @@ UNSEEN = Rows(COLUMNS, TEST.features, np.full(len(TEST), np.inf), TEST.graph)
 
 def given(detector, rows):
     """A detector gets no graph unless it says that it needs one."""
-    return rows if detector.needs_graph else replace(rows, graph=None)
+    return replace(rows, graph=None) if detector.reach is Reach.NONE else rows
 
 
 def fit(method, train=TRAIN, validation=VALIDATION, settings=SETTINGS):
@@ -79,6 +80,17 @@ def test_scores_the_same_in_any_batch(detector):
     order = np.random.default_rng(0).permutation(len(UNSEEN))
     batches = [scores(detector, UNSEEN.take(batch)) for batch in np.split(order, [1, 8, 150])]
     assert_equal_scores(np.concatenate(batches), scores(detector)[order])
+
+
+def test_reads_no_edge_beyond_its_reach(detector):
+    rows = UNSEEN.take(slice(None, None, 40))
+    graph = rows.graph
+    is_beyond = np.ones(graph.neighbours.shape, bool)
+    is_beyond[graph.targets] = False
+    sources = graph.neighbours[graph.targets].flatten()
+    is_beyond[sources[sources >= 0]] &= (slot_steps(graph) > 1) & (detector.reach is not Reach.ALL)
+    cut = replace(graph, neighbours=np.where(is_beyond, -1, graph.neighbours))
+    assert_equal_scores(scores(detector, replace(rows, graph=cut)), scores(detector, rows))
 
 
 def test_later_rows_and_labels_never_change_an_earlier_score(detector):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from fraudhouse.detectors.rows import Reach
 from fraudhouse.learning.scout import Scouted
 from fraudhouse.learning.train import train_model
 from fraudhouse.learning.window import Window
@@ -23,7 +24,7 @@ def test_keeps_the_frauds_and_the_genuine_rows_that_look_like_them(window):
     assert sample.weight.sum() == pytest.approx(len(mature), rel=0.05)
 
     genuine = mature.node[mature.label == 0]
-    signal = window.rows(genuine, with_graph=False).column("num__signal")
+    signal = window.rows(genuine, Reach.NONE).column("num__signal")
     is_kept = np.isin(genuine, sample.node)
     assert is_kept[signal > 2].mean() > 5 * is_kept[signal < 0].mean() > 0
 
@@ -37,5 +38,5 @@ def test_draws_evenly_from_examples_that_are_a_sample_already(window):
 def test_probabilities_add_up_to_the_frauds_despite_the_sampling(window):
     earlier, later = window.mature().split(0.3)
     model = train_model(window, "xgboost", earlier).model
-    risk = model.detector.score(window.rows(later.node, with_graph=False)).risk
+    risk = model.detector.score(window.rows(later.node, Reach.NONE)).risk
     assert model.probability(risk).sum() == pytest.approx(later.frauds, rel=0.1)

@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score, precision_recall_curve
 
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.neural import InputEncoder, short_schedule
-from fraudhouse.detectors.rows import Rows
+from fraudhouse.detectors.rows import Reach, Rows
 from fraudhouse.networks.autoencoder import Autoencoder
 from fraudhouse.networks.classifiers import Cnn, Lstm
 from fraudhouse.networks.gan import Gan
@@ -50,7 +50,7 @@ class Bagging(Detector):
     The paper gives no layer sizes and no number of samples; an odd number rules out a tied vote.
     """
 
-    needs_graph = True
+    reach = Reach.ALL
     deciding_risk = 0.0
 
     def fit(self, train: Rows, validation: Rows) -> Self:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fraudhouse.detectors.rows import Rows
+from fraudhouse.detectors.rows import Reach, Rows
 from fraudhouse.settings.learning import DetectorSettings
 
 VALIDATION_SHARE = 0.2
@@ -33,7 +33,6 @@ def precision_of(risk: np.ndarray, rows: Rows) -> float:
 class Detector(ABC):
     """A method. The constructor only stores settings; what is learned ends in an underscore."""
 
-    needs_graph: ClassVar[bool] = False
     #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
     #: rows still holds after the detector has also learned from them.
     refit_keeps_scale: ClassVar[bool] = False
@@ -44,6 +43,10 @@ class Detector(ABC):
 
     def __init__(self, settings: DetectorSettings) -> None:
         self.settings = settings
+
+    @property
+    def reach(self) -> Reach:
+        return Reach.NONE
 
     @abstractmethod
     def fit(self, train: Rows, validation: Rows) -> Self:

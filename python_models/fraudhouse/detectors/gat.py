@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.neighbours import graph_of, slot_steps, with_neighbour_features
-from fraudhouse.detectors.rows import Graph, Rows, thinned_classes
+from fraudhouse.detectors.rows import Graph, Reach, Rows, thinned_classes
 from fraudhouse.networks import training
 from fraudhouse.networks.gat import Gat, GraphTensors
 from fraudhouse.networks.training import tensor
@@ -25,8 +25,11 @@ STOPPING_ROWS = 1_500
 
 
 class GatDetector(Detector):
-    needs_graph = True
     wants_hard_rows = True
+
+    @property
+    def reach(self) -> Reach:
+        return Reach.ALL if self.settings.paper_settings else Reach.NEAREST
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         return self.fit_prepared(*map(with_neighbour_features, (train, validation)))
@@ -114,9 +117,9 @@ class GatDetector(Detector):
         return GraphTensors.of(graph, self.node_encoder_.for_networks(graph.features))
 
     def _slots(self, graph: Graph) -> tuple[Tensor, Tensor]:
-        """The outer hop reads only the nearest row of each relation, for a third of the work."""
+        """The slots that the outer hop reads, and those of the inner one."""
         every = np.arange(len(graph.slot_relation))
-        outer = every if self.settings.paper_settings else every[slot_steps(graph) == 1]
+        outer = every if self.reach is Reach.ALL else every[slot_steps(graph) == 1]
         return tensor(outer), tensor(every)
 
     def save(self, folder: Path) -> None:

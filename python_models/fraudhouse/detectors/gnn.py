@@ -1,9 +1,10 @@
 """The `gnn` method, apart from the other networks because torch-geometric is slow to import."""
 
 from fraudhouse.detectors.neural import NetworkDetector
+from fraudhouse.detectors.rows import Reach
 from fraudhouse.networks.gnn import Gnn
 
 
 class GnnDetector(NetworkDetector):
-    needs_graph = True
+    reach = Reach.ALL
     network = Gnn

@@ -15,7 +15,7 @@ from fraudhouse.detectors.gat import GatDetector
 from fraudhouse.detectors.looks import LOOK_COLUMNS, Looks, fit_looks
 from fraudhouse.detectors.meta import GRAPH_LOGIT, MetaLearner
 from fraudhouse.detectors.neighbours import with_neighbour_features, without_relations
-from fraudhouse.detectors.rows import FOLDS, Rows, fold_of, fold_starts
+from fraudhouse.detectors.rows import FOLDS, Reach, Rows, fold_of, fold_starts
 from fraudhouse.detectors.vae import VaeDetector
 from fraudhouse.networks.gat import EMBEDDING
 
@@ -32,13 +32,16 @@ class HybridXGBoost(Detector):
     training row gets the outputs of those that left it out; any other row gets the mean of all.
     """
 
-    needs_graph = True
     refit_keeps_scale = True
     wants_hard_rows = True
     booster: ClassVar[type[BoosterDetector]] = XGBoostDetector
     uses_vae: ClassVar[bool] = True
     uses_gat: ClassVar[bool] = True
     dropped_edges: ClassVar[str | None] = None
+
+    @property
+    def reach(self) -> Reach:
+        return GatDetector(self.settings).reach
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         train, validation = self._prepare(train), self._prepare(validation)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
-from fraudhouse.detectors.rows import Rows
+from fraudhouse.detectors.rows import Reach, Rows
 from fraudhouse.networks.autoencoder import Autoencoder
 from fraudhouse.networks.classifiers import Cnn, Lstm, Mlp
 from fraudhouse.networks.gan import Gan
@@ -76,7 +76,7 @@ class NetworkDetector(Detector):
     network: ClassVar[type[RowNetwork]]
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        self.encoder_ = InputEncoder.fit(train, self.needs_graph)
+        self.encoder_ = InputEncoder.fit(train, with_graph=self.reach is not Reach.NONE)
         with seeded(self.settings.seed):
             self.network_ = self.encoder_.build(self.network)
             self._learn(train, self.encoder_.examples(validation))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Self
 
 import numpy as np
@@ -42,9 +43,19 @@ def thinned_classes(label: np.ndarray, most: int) -> np.ndarray:
     return np.concatenate([rows[:: len(rows) // most + 1] for rows in members])
 
 
+class Reach(Enum):
+    """How much of the graph around a row a detector reads."""
+
+    NONE = auto()
+    #: All its neighbours, and the nearest of each relation of theirs: a third of the nodes.
+    NEAREST = auto()
+    #: All within two edges.
+    ALL = auto()
+
+
 @dataclass(frozen=True)
 class Graph:
-    """The rows of a batch and all that lies within two edges of them: m nodes, k slots each.
+    """The rows of a batch and all that lies within a `Reach` of them: m nodes, k slots each.
 
     Edges point from earlier to later rows. Node features come from a node's own row alone.
     """

@@ -54,7 +54,7 @@ def _new_profiles(window: Window) -> dict[int, str]:
             f" order by abs(row_hash % 1000003), node limit {PROFILE_ROWS}"
         )["node"]
         model = Model.from_bytes(trained["model"])
-        rows = window.rows(np.sort(nodes), model.detector.needs_graph)
+        rows = window.rows(np.sort(nodes), model.detector.reach)
         detector, rows = last_stage(model.detector, rows)
         profile = profile_of(rows, model.ranking(detector.score(rows).risk))
         profiles[trained["model_version"]] = write_profile(profile)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from fraudhouse.detectors.rows import NEVER, OWN_KINDS, Graph, kind_of
+from fraudhouse.detectors.rows import NEVER, OWN_KINDS, Graph, Reach, kind_of
 from fraudhouse.settings import Settings
 from fraudhouse.warehouse import Warehouse
 
@@ -22,12 +22,11 @@ def read_features(warehouse: Warehouse, nodes: np.ndarray) -> tuple[tuple[str, .
     return tuple(table.column_names), as_matrix(table)
 
 
-def read_graph(warehouse: Warehouse, targets: np.ndarray) -> Graph:
-    """Everything within two edges of `targets`."""
+def read_graph(warehouse: Warehouse, targets: np.ndarray, reach: Reach) -> Graph:
     names = relations(warehouse.settings)
     first_hop = _read_edges(warehouse, targets, names)
     sources = np.setdiff1d(_distinct(first_hop[0]), targets, assume_unique=True)
-    second_hop = _read_edges(warehouse, sources, names)
+    second_hop = _read_edges(warehouse, sources, names, only_nearest=reach is Reach.NEAREST)
     nodes = _distinct(np.concatenate([targets, sources, second_hop[0]]))
     places = np.empty(nodes[-1] + 1 - nodes[0], np.int32)
     places[nodes - nodes[0]] = np.arange(len(nodes))
@@ -93,13 +92,14 @@ def _read_matching(warehouse: Warehouse, select: str, key: str, nodes: np.ndarra
 
 
 def _read_edges(
-    warehouse: Warehouse, targets: np.ndarray, names: Sequence[str]
+    warehouse: Warehouse, targets: np.ndarray, names: Sequence[str], only_nearest: bool = False
 ) -> list[np.ndarray]:
     """Source, target, relation number and step of each edge into `targets`."""
     numbers = " ".join(f"when '{name}' then {number}" for number, name in enumerate(names))
+    chosen = "(select * from fh_node_edges where step = 1)" if only_nearest else "fh_node_edges"
     select = (
         f"select source_node, target_node, cast(case relation {numbers} end as tinyint), step"
-        " from fh_node_edges"
+        f" from {chosen} as edges"
     )
     edges = _read_matching(warehouse, select, "target_node", targets)
     return [column.to_numpy() for column in edges.columns]

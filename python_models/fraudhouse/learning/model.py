@@ -65,5 +65,5 @@ class Model:
 
 def risk_of(detector: Detector, window: Window, nodes: np.ndarray) -> np.ndarray:
     """The risk of rows that the detector did not learn from, read in bounded batches."""
-    batches = (window.rows(batch, detector.needs_graph) for batch in window.batches(nodes))
+    batches = (window.rows(batch, detector.reach) for batch in window.batches(nodes))
     return np.concatenate([np.empty(0), *(detector.score(rows).risk for rows in batches)])

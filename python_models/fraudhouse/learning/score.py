@@ -40,7 +40,7 @@ class Scorer:
 
     def by_model(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
         """Splits one batch of nodes among the models that score them."""
-        rows = self.window.rows(nodes, self.models[-1].detector.needs_graph)
+        rows = self.window.rows(nodes, self.models[-1].detector.reach)
         if len(self.models) > 1:
             window = self.window
             trained = window.labelled(

@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from fraudhouse.detectors.boosters import Trees, XGBoostDetector
+from fraudhouse.detectors.rows import Reach
 from fraudhouse.learning.examples import Examples, class_limits
 from fraudhouse.learning.model import risk_of
 from fraudhouse.learning.window import Window
@@ -33,7 +34,7 @@ class Scouted:
         examples = examples.sample(SCOUTED_ROWS)
         if len(examples) <= min(FEWEST_GENUINE, window.settings.training_rows):
             return cls(examples, np.ones(len(examples)))
-        rows = window.training_rows(examples.sample(FITTING_ROWS), with_graph=False)
+        rows = window.training_rows(examples.sample(FITTING_ROWS), Reach.NONE)
         scout = XGBoostDetector(window.settings).fit_trees(TREES, rows, None)
         interest = np.sqrt(expit(risk_of(scout, window, examples.node)))
         return cls(examples, interest + FLOOR * interest[examples.label == 0].mean())

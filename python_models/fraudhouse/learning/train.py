@@ -6,7 +6,7 @@ import numpy as np
 
 from fraudhouse.detectors import detector_class
 from fraudhouse.detectors.base import VALIDATION_SHARE
-from fraudhouse.detectors.rows import FOLDS, Rows, fold_of, fold_starts
+from fraudhouse.detectors.rows import FOLDS, Reach, Rows, fold_of, fold_starts
 from fraudhouse.learning.calibrate import (
     UNLABELLED_ALERT_SHARE,
     Calibration,
@@ -77,7 +77,7 @@ def train_model(window: Window, method: str, examples: Examples) -> Training:
         )
     else:
         sample, checked = examples.sample(settings.training_rows), later.sample(CALIBRATION_ROWS)
-    rows = window.training_rows(sample, detector.needs_graph)
+    rows = window.training_rows(sample, detector.reach)
     is_later = rows.position >= later.position.min()
     train, validation = rows.take(~is_later), rows.take(is_later)
     detector.fit(train, validation)
@@ -97,7 +97,7 @@ def train_without_labels(window: Window, examples: Examples) -> Model:
     """The VAE alone, on all rows as if they were genuine."""
     settings = window.settings
     sample = examples.sample(settings.training_rows)
-    rows = window.training_rows(sample, with_graph=False)
+    rows = window.training_rows(sample, Reach.NONE)
     train, validation = rows.split(VALIDATION_SHARE)
     detector = detector_class(UNLABELLED_METHOD)(settings)
     detector.fit(train if len(train) else rows, validation)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fraudhouse.detectors.rows import Rows
+from fraudhouse.detectors.rows import Reach, Rows
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.graph.batches import read_features, read_graph
 from fraudhouse.learning.examples import Examples, class_limits
@@ -73,15 +73,15 @@ class Window:
         )
         return Examples(**{name: table[name].to_numpy() for name in table.column_names})
 
-    def rows(self, nodes: np.ndarray, with_graph: bool = True) -> Rows:
+    def rows(self, nodes: np.ndarray, reach: Reach) -> Rows:
         """Rows to score. `nodes` are in rising order."""
         columns, features = read_features(self.warehouse, nodes)
-        graph = read_graph(self.warehouse, nodes) if with_graph else None
+        graph = None if reach is Reach.NONE else read_graph(self.warehouse, nodes, reach)
         rows = Rows(columns, features, np.full(len(nodes), np.inf), graph)
         return rows if self.use_label_features else rows.without_label_features()
 
-    def training_rows(self, examples: Examples, with_graph: bool = True) -> Rows:
-        rows = self.rows(examples.node, with_graph)
+    def training_rows(self, examples: Examples, reach: Reach) -> Rows:
+        rows = self.rows(examples.node, reach)
         return replace(
             rows, position=examples.position, label=examples.label, weight=examples.weight
         )
