@@ -3,6 +3,16 @@
 
 {%- set matched = ref('fraudhouse', 'fh_matched_reports') %}
 
+with reported_frauds as (
+    select
+        transaction_id,
+        min(known_second) as known_second,
+        max(candidates) as candidates
+    from {{ matched }}
+    where is_fraud
+    group by transaction_id
+)
+
 select
     transaction_id,
     occurred_second,
@@ -42,11 +52,9 @@ select
 from {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
 inner join {{ ref('fraudhouse', 'fh_feed_coverage') }} as coverage
     on cast(floor(transactions.occurred_second / 3600) as bigint) = coverage.hour_number
--- This also leaves unknown each of several transactions that fit one report of fraud.
-where not exists (
-    select 1 from {{ matched }} as reports
-    where
-        reports.transaction_id = transactions.transaction_id
-        and reports.is_fraud
-        and (reports.known_second <= coverage.known_second or reports.candidates > 1)
-)
+-- `not exists` would keep a reader's filter on time from reaching the transactions.
+left join reported_frauds on transactions.transaction_id = reported_frauds.transaction_id
+where
+    reported_frauds.transaction_id is null
+    -- Each of several transactions that fit one report of fraud stays unknown.
+    or (reported_frauds.known_second > coverage.known_second and reported_frauds.candidates = 1)
