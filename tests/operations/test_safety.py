@@ -82,7 +82,7 @@ def test_a_failed_expectation_stops_every_way_of_publishing_until_the_file_is_co
     project.add("next", wrong.set_column(place, "amount", pc.multiply(wrong["amount"], 100)))
 
     assert list(project.dbt("build", before={"fh_audit": SPOIL_A_SCORE})) == ["fh_audit_passed"]
-    assert "fh_audit_passed" in problems(project)
+    assert "An expectation failed, so nothing was published" in problems(project)
     assert "fh_new_scores.fraud_probability" in problems(project)
     assert "An expectation failed" in refusal(project.dbt("run", "-s", "fh_audit+"))
     assert "is not published" in refusal(project.dbt("run", "-s", "fh_publish"))

@@ -43,6 +43,8 @@ def explain_failure(step: str, message: str | None) -> str:
             " fraudhouse must be indented under `vars: fraudhouse:`."
         )
     if failed_test := re.match(r"Got (\d+) results?, configured to fail", text):
+        if step == "fh_audit_passed":
+            return "An expectation failed, so nothing was published. `fraudhouse status` names it."
         return (
             f"The check {step} found {failed_test[1]} wrong row(s), so nothing was published."
             f" `dbt show --select {step}` lists them."
