@@ -46,7 +46,7 @@ CASES = {
     ),
     "million_categories": Case("* replace ('kind ' || n as category)", times_the_rows=5),
     "5000_files": Case(rows_per_file=40),
-    "little_memory": Case(settings={"memory_limit": "600MB"}, times_the_rows=5),
+    "little_memory": Case(settings={"memory_limit": "800MB"}, times_the_rows=5),
 }
 
 

@@ -28,6 +28,14 @@ def test_without_it_the_limit_is_small_and_grows_with_the_history(tmp_path):
     assert small < 1.5 * 2**30 < limit(warehouse) < 5 * 2**30
 
 
+@pytest.mark.parametrize(("size", "threads"), [("600MB", 1), ("1GiB", 2), ("8GiB", 4), (None, 4)])
+def test_only_as_many_threads_run_as_the_limit_can_hold(tmp_path, size, threads):
+    warehouse = bare_warehouse(tmp_path, memory_limit=size)
+    warehouse.connection.execute("set threads = 4")
+    limit_memory(warehouse.connection, warehouse.settings)
+    assert warehouse.rows("select current_setting('threads') as n") == [{"n": threads}]
+
+
 @pytest.mark.parametrize("size", [4, "lots", "4GB'; drop table x"])
 def test_a_limit_that_is_no_size_is_refused(tmp_path, size):
     with pytest.raises(FraudhouseError, match=r"`memory_limit`.*such as 4GB"):

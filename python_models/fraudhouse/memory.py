@@ -9,8 +9,10 @@ from fraudhouse.settings import Settings
 _LEAST = 1200 * 2**20
 _PER_ROW = 300
 # Each thread holds a row group of the table that it writes, which cannot be spilled.
-_PER_THREAD = 250 * 2**20
+_PER_THREAD = 450 * 2**20
 _PER_THREAD_AND_COLUMN = 4 * 2**20
+# DuckDB reports its limit rounded down to a tenth of a GiB, which must not cost a thread.
+_ROUNDING = 128 * 2**20
 
 
 def limit_memory(connection: Any, settings: Settings) -> None:
@@ -18,6 +20,10 @@ def limit_memory(connection: Any, settings: Settings) -> None:
     connection.execute(
         "set memory_limit = ?", [settings.memory_limit or _fit(connection, settings)]
     )
+    limit, threads = _limit_and_threads(connection)
+    affordable = max(1, limit // _per_thread(settings))
+    if affordable < threads:
+        connection.execute(f"set threads = {affordable}")
 
 
 def clear_old_spills(connection: Any) -> None:
@@ -32,16 +38,21 @@ def clear_old_spills(connection: Any) -> None:
 
 def _fit(connection: Any, settings: Settings) -> str:
     connection.execute("reset memory_limit")
-    most, threads, rows = connection.execute(
-        """
-        select
-            parse_formatted_bytes(current_setting('memory_limit')),
-            current_setting('threads'),
-            coalesce(max(estimated_size), 0)
-        from duckdb_tables()
-        where table_name in ('fh_incoming', 'fh_transactions')
-        """
-    ).fetchone()
-    columns = len(settings.numeric) + len(settings.categorical)
-    for_threads = threads * (_PER_THREAD + columns * _PER_THREAD_AND_COLUMN)
+    most, threads = _limit_and_threads(connection)
+    [(rows,)] = connection.execute(
+        "select coalesce(max(estimated_size), 0) from duckdb_tables()"
+        " where table_name in ('fh_incoming', 'fh_transactions')"
+    ).fetchall()
+    for_threads = threads * _per_thread(settings) + _ROUNDING
     return f"{min(most, max(_LEAST, for_threads, rows * _PER_ROW)) // 2**20}MiB"
+
+
+def _limit_and_threads(connection: Any) -> tuple[int, int]:
+    return connection.execute(
+        "select parse_formatted_bytes(current_setting('memory_limit')), current_setting('threads')"
+    ).fetchall()[0]
+
+
+def _per_thread(settings: Settings) -> int:
+    columns = len(settings.numeric) + len(settings.categorical)
+    return _PER_THREAD + columns * _PER_THREAD_AND_COLUMN
