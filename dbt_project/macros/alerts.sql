@@ -29,8 +29,7 @@
 
 {# A subquery of the last `lookback_days`. A bound that is a subquery would read all history. #}
 {% macro recent(model) -%}
-    {%- set clock = ref('fraudhouse', 'fh_clock') -%}
-    {%- set now = run_query('select now_second from ' ~ clock)[0][0] if execute and load_relation(clock) else 0 -%}
+    {%- set now = fraudhouse.built_value('fh_clock', 'now_second') -%}
     (
         select * from {{ ref('fraudhouse', model) }}
         where occurred_second >= {{ (now or 0) | int - fraudhouse.lookback_seconds() }}

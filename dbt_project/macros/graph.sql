@@ -58,9 +58,8 @@
 
 {# The PCA basis in force. It is written into the SQL as numbers, which is faster than a join. #}
 {% macro basis() %}
-    {% set fit = ref('fraudhouse', 'fh_basis_fit') %}
-    {% set found = run_query('select basis from ' ~ fit) if execute and load_relation(fit) else [] %}
-    {{ return(fromjson(found[0][0]) if found else {'inputs': [], 'components': [[]], 'grid': [], 'tau': 0}) }}
+    {% set found = fraudhouse.built_value('fh_basis_fit', 'basis') %}
+    {{ return(fromjson(found) if found else {'inputs': [], 'components': [[]], 'grid': [], 'tau': 0}) }}
 {% endmacro %}
 
 

@@ -26,6 +26,14 @@
 {% endmacro %}
 
 
+{# A value of a one-row model, to write into SQL. None where the model has not been built. #}
+{% macro built_value(name, column) %}
+    {% set relation = ref('fraudhouse', name) %}
+    {% set found = run_query('select ' ~ column ~ ' from ' ~ relation) if execute and load_relation(relation) else [] %}
+    {{ return(found[0][0] if found else none) }}
+{% endmacro %}
+
+
 {# Goes up when a release stores history in a way that the releases before it would misread. #}
 {% macro format_version() %}
     {{- return(1) -}}
