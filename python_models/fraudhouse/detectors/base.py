@@ -70,8 +70,12 @@ class Detector(ABC):
 
     def become_best(self, fitted: Iterable[Self], validation: Rows) -> Self:
         """Takes over what the best of several fits has learned."""
-        best = max(fitted, key=lambda each: precision_of(each.score(validation).risk, validation))
-        vars(self).update(vars(best))
+
+        def merit(each: Self) -> float:
+            return precision_of(each.score(validation).risk, validation)
+
+        fits = list(fitted)
+        vars(self).update(vars(max(fits, key=merit) if len(fits) > 1 else fits[0]))
         return self
 
     def details(self) -> dict[str, list[dict[str, Any]]]:

@@ -21,6 +21,6 @@ def thinned(rows: Rows, most_per_class: int, seed: int) -> Rows:
 def typical_genuine(rows: Rows, most: int) -> np.ndarray:
     """The numbers of genuine rows, each as often as its weight earns it a place."""
     genuine = np.flatnonzero(rows.label == 0)
-    reach = np.cumsum(rows.weight[genuine], dtype=float)
+    totals = np.cumsum(rows.weight[genuine], dtype=float)
     count = min(most, len(genuine))
-    return genuine[np.searchsorted(reach, (np.arange(count) + 0.5) / count * reach[-1:])]
+    return genuine[np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1:])]
