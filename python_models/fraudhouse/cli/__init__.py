@@ -1,21 +1,11 @@
 """The `fraudhouse` command. Its modules import heavy libraries inside their commands."""
 
+import pkgutil
+from importlib import import_module
 from typing import Any
 
 import click
 
-from fraudhouse.cli.accept import accept
-from fraudhouse.cli.build import build
-from fraudhouse.cli.dashboard import dashboard
-from fraudhouse.cli.demo import demo
-from fraudhouse.cli.evaluate import evaluate
-from fraudhouse.cli.explain import explain
-from fraudhouse.cli.init import init
-from fraudhouse.cli.promote import promote
-from fraudhouse.cli.report import report
-from fraudhouse.cli.sql import sql
-from fraudhouse.cli.status import status
-from fraudhouse.cli.unload import unload
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.quoting import harmless
 
@@ -36,13 +26,14 @@ class _PlainErrors(click.Group):
             ctx.exit(INTERRUPTED)
 
 
-@click.group(
-    cls=_PlainErrors,
-    commands=[
-        *(accept, build, dashboard, demo, evaluate, explain, init),
-        *(promote, report, sql, status, unload),
-    ],
-)
+def _commands() -> list[click.Command]:
+    """Each is in the module of its name."""
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    found = (getattr(import_module(f"{__name__}.{name}"), name, None) for name in names)
+    return [command for command in found if isinstance(command, click.Command)]
+
+
+@click.group(cls=_PlainErrors, commands=_commands())
 @click.version_option(package_name="fraudhouse")
 def main() -> None:
     """Card-fraud detection in dbt and DuckDB."""
