@@ -7,7 +7,7 @@
 with ruled as (
     select
         matches.transaction_id,
-        min_by(rules.rule, case when rules.action = 'always' then rules.number end) as rule,
+        min_by(rules.rule, case when rules.action <> 'never' then rules.number end) as rule,
         min_by(rules.rule, case when rules.action = 'never' then rules.number end) as silenced_by
     from {{ fraudhouse.rule_matches(committed) }} as matches
     inner join {{ fraudhouse.rules() }} as rules on matches.number = rules.number

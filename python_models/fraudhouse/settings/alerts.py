@@ -1,18 +1,45 @@
-"""Settings of the queue's rules and of rings."""
+"""Settings of rules, of the lists that they read, and of rings."""
 
+import re
 from datetime import date
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from fraudhouse.settings.base import Section
+from fraudhouse.settings.features import Names
+from fraudhouse.settings.sources import Files, TimeForm
+
+MOST_LISTS = 50
+
+
+class ValueList(TimeForm, Files):
+    """Values of one entity, such as blocked devices."""
+
+    path: str | None = Field(
+        None, description="A file, a folder or a glob. Without it, only analysts add entries."
+    )
+    entity: str = Field(description="The entity whose values it holds, such as card or device.")
+    column: Names = Field(
+        [], description="The column or columns with the values, where the header does not tell."
+    )
+    starts_at: str | None = Field(
+        None, description="The column with an entry's first day or time, where it does not tell."
+    )
+    ends_at: str | None = Field(
+        None, description="The column with an entry's last day or its end, where it does not tell."
+    )
 
 
 class Rule(Section):
     name: str = Field(min_length=1, description="The rule's name in the tables.")
-    when: str = Field(description="A SQL condition over one transaction and its scores.")
-    action: Literal["always", "never"] = Field(
-        "always", description="Whether what meets it alerts. `never` outranks `always`."
+    when: str = Field(
+        description="A SQL condition over one transaction, its scores, your features and lists."
+    )
+    action: Literal["always", "decline", "never"] = Field(
+        "always",
+        description="What meets it alerts `always`, or alerts and gets a `decline` at checkout, or"
+        " `never` does either. `never` outranks the others.",
     )
     since: date | None = Field(
         None, description="The UTC day from which it applies and is measured, such as 2026-03-01."
@@ -30,7 +57,16 @@ class Rule(Section):
 
 
 class AlertSettings(Section):
-    rules: list[Rule] = Field([], description="Conditions that always or never alert.")
+    rules: list[Rule] = Field([], description="Conditions that alert, decline, or never do.")
+    lists: dict[str, ValueList] = Field(
+        {}, description=f"Up to {MOST_LISTS} lists. Rules read each by its name, as true or false."
+    )
+    decline_above: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="At checkout, decline a payment whose probability of fraud is above this.",
+    )
     verdict_alert_days: int = Field(
         30,
         ge=0,
@@ -50,3 +86,16 @@ class AlertSettings(Section):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two rules are named {twice[0]!r}")
         return rules
+
+    @field_validator("lists")
+    @classmethod
+    def _lists_can_name_columns(cls, lists: dict[str, ValueList]) -> dict[str, ValueList]:
+        if len(lists) > MOST_LISTS:
+            raise ValueError(f"there are {len(lists)}, and the limit is {MOST_LISTS}")
+        for name in lists:
+            if not re.fullmatch(r"[a-z](_?[a-z0-9])*", name) or len(name) > 50:
+                raise ValueError(
+                    f"{name!r} cannot name a list: use up to 50 lower-case letters, digits and"
+                    " single underscores, and start with a letter"
+                )
+        return lists
