@@ -1,0 +1,1 @@
+"""What the two servers share: tokens, listening, limits and logs."""
