@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.load.conversion import Conversion
-from fraudhouse.load.engine import query
+from fraudhouse.load.engine import query, query_column
 from fraudhouse.load.fields import MODELLED, REMARKS
 from fraudhouse.load.layouts import Layout
 
@@ -50,8 +50,8 @@ def _take_all(waiting: list[pa.Table]) -> pa.Table:
     return batch
 
 
-def stored_columns(conversion: Conversion) -> dict[str, pa.Array]:
-    """The fields of a batch, with each row's fault, and the hashes that tell rows apart."""
+def safe_columns(conversion: Conversion) -> dict[str, pa.Array]:
+    """The fields of a batch, with each row's fault, and its key if it has no id."""
     layout = conversion.layout
     columns = conversion.fields()
     if layout.identity:
@@ -59,12 +59,15 @@ def stored_columns(conversion: Conversion) -> dict[str, pa.Array]:
             conversion.faults.is_null(), _row_keys(layout, columns), None
         )
     columns = conversion.without_secrets(columns)
-    if not layout.is_feed:
-        modelled = sorted(layout.of_kinds(*MODELLED))
-        batch = pa.table({field.name: columns[field.name] for field in modelled})
-        sql = "select cast(hash(*columns(*)) >> 1 as bigint) from batch"
-        columns["row_hash"] = query(sql, batch)[0].combine_chunks()
     return columns | {"fault": conversion.faults, "problem": conversion.problems}
+
+
+def row_hashes(layout: Layout, columns: dict[str, pa.Array]) -> pa.Array:
+    """Equal for two rows of transactions that a model could not tell apart."""
+    modelled = sorted(layout.of_kinds(*MODELLED))
+    batch = pa.table({field.name: columns[field.name] for field in modelled})
+    sql = "select cast(hash(*columns(*)) >> 1 as bigint) from batch"
+    return query(sql, batch)[0].combine_chunks()
 
 
 def in_schema(columns: dict[str, pa.Array], schema: pa.Schema) -> pa.RecordBatch:
@@ -85,7 +88,7 @@ def _row_keys(layout: Layout, columns: dict[str, pa.Array]) -> pa.Array:
         packed[:, place] = values.fill_null(np.inf).to_numpy()
     as_bytes = pa.Array.from_buffers(
         pa.binary(packed.strides[0]), rows, [None, pa.py_buffer(packed)]
-    )
+    ).cast(pa.binary())
     batch = pa.table({"numbers": as_bytes, **{f"c{n}": columns[x] for n, x in enumerate(others)}})
     # An empty remark adds nothing, so a verdict has one key with and without those columns.
     texts = "".join(
@@ -96,4 +99,4 @@ def _row_keys(layout: Layout, columns: dict[str, pa.Array]) -> pa.Array:
         unknown = pc.if_else(columns["is_unknown"], columns["outcome_text"], None)
         batch, texts = batch.append_column("unknown", unknown), f"{texts}, unknown"
     sql = f"select left(md5(concat_ws(chr(31), $source, md5(numbers){texts})), 24) from batch"
-    return query(sql, batch, source=layout.source)[0].combine_chunks()
+    return query_column(sql, batch, source=layout.source)

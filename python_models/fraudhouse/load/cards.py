@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.load.few import FEW_ROWS, compiled, few, matches, surely_lacks
 from fraudhouse.load.keys import KEY_FILE, KEY_VARIABLE
 from fraudhouse.load.masking import MONTH, YEAR, mask_secrets
 
@@ -69,7 +70,9 @@ def mask_cards(text: str, known: frozenset[str] = frozenset()) -> str:
 
 def card_digits(text: pa.Array) -> pa.Array:
     """Drops the spaces and dashes of values that are otherwise digits."""
-    is_spaced = pc.match_substring_regex(text, r"^[0-9](?:[ -]?[0-9]){11,}$")
+    if surely_lacks(text, "[ -]"):
+        return text
+    is_spaced = matches(text, r"^[0-9](?:[ -]?[0-9]){11,}$")
     return pc.if_else(is_spaced, pc.replace_substring_regex(text, "[ -]", ""), text)
 
 
@@ -143,6 +146,8 @@ def _holding(values: pa.Array, known: pa.Array) -> pa.Array:
 class CardGuard:
     """Hashes with the project's key, and remembers which shapes are reference numbers."""
 
+    _fewest_to_teach = _FEWEST_OF_A_SHAPE
+
     def __init__(self, key: bytes | None, references: dict[str, list[str]] | None = None) -> None:
         self.key = key
         self.references = {name: set(shapes) for name, shapes in (references or {}).items()}
@@ -171,6 +176,8 @@ class CardGuard:
         `known` are the long numbers of the card column, which are cards whatever they look like.
         Returns `text` itself where nothing is found.
         """
+        if self._surely_has_no_card(text, known) and (use == "text" or mask_secrets(text) is text):
+            return text
         found, masked = self._find_cards(column, text, known, use)
         if use != "text":
             if (without := mask_secrets(text)) is not text:
@@ -178,17 +185,26 @@ class CardGuard:
             masked = self.hash(card_digits(found)) if len(found) else found
         return pc.coalesce(masked.take(pc.index_in(text, found)), text) if len(found) else text
 
+    def _surely_has_no_card(self, text: pa.Array, known: pa.Array) -> bool:
+        """Of values that are too few to teach a shape."""
+        is_few = len(text) < self._fewest_to_teach and len(known) <= FEW_ROWS
+        if not is_few or (values := few(text)) is None:
+            return False
+        cards = frozenset(known.to_pylist())
+        long = filter(compiled(_LONG_NUMBER).search, values)
+        return not any(any(_cards_in(value, cards)) for value in long)
+
     def _find_cards(
         self, column: str, text: pa.Array, known: pa.Array, use: Use
     ) -> tuple[pa.Array, pa.Array]:
         """The distinct values that hold a card number, and the same with it masked."""
         long = text.filter(pc.greater_equal(pc.binary_length(text), _LENGTHS[0]))
         if len(long):
-            long = long.filter(pc.match_substring_regex(long, _LONG_NUMBER)).unique()
+            long = long.filter(matches(long, _LONG_NUMBER)).unique()
         if not len(long):
             return long, long
-        is_digest = pc.match_substring_regex(long, _DIGEST)
-        is_digest = pc.and_not(is_digest, pc.match_substring_regex(long, _PADDED))
+        is_digest = matches(long, _DIGEST)
+        is_digest = pc.and_not(is_digest, matches(long, _PADDED))
         suspects, cards = long.filter(pc.invert(is_digest)), frozenset(known.to_pylist())
         # An entity is judged by itself, so that it has one id whatever else its batch holds.
         # A sample settles the common shapes, so that a column of long ids is not read one by one.
@@ -223,3 +239,12 @@ class CardGuard:
                 if is_many or (cards and use == "id"):
                     remembered.add(shape)
         return set(sorted(shapes, key=lambda shape: -len(verdicts[shape]))[:100])
+
+
+class SettledGuard(CardGuard):
+    """Learns nothing: only the shapes that files have shown to be references count as such."""
+
+    _fewest_to_teach = FEW_ROWS
+
+    def _reference_shapes(self, column: str, values: list[str], use: Use) -> set[str]:
+        return self.references.get(column, set()) & {value.translate(_SHAPES) for value in values}

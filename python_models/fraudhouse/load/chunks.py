@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ LINE_TOO_LONG = (
 _VALUE = re.compile(r"^\W*\d+\W*$|(?<![^\W\d])(?<![\d_])\d{3}|\d[-/.:]\d|\d{5}")
 
 
+@lru_cache(4096)
 def plain_name(name: str) -> str:
     """`Card Number`, `card-number` and `CARD_NUMBER` are one name."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())

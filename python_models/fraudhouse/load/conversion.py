@@ -1,7 +1,7 @@
 """Turns a batch of raw rows into stored fields: typed, checked, and free of secrets."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.cards import CardGuard, Use, card_digits
 from fraudhouse.load.chunks import PROBLEM, plain_name
 from fraudhouse.load.expressions import Expression
+from fraudhouse.load.few import matches, surely_lacks, written
 from fraudhouse.load.fields import Field
 from fraudhouse.load.layouts import Layout
 from fraudhouse.load.masking import describe, mask_secrets
@@ -31,7 +32,7 @@ from fraudhouse.load.texts import (
     ROUNDED_ADVICE,
     as_name,
     as_text,
-    encode,
+    distinct_values,
     per_distinct,
     without_placeholders,
 )
@@ -40,10 +41,12 @@ from fraudhouse.load.withheld import HASHED, Withheld
 
 #: Also keeps a card number in the wrong column from being stored as an amount or a score.
 LARGEST_NUMBER = 1e11
+_LARGEST, _ZERO = pa.scalar(LARGEST_NUMBER), pa.scalar(0.0)
 _TOTALS = pa.array(["total", "totals", "total:", "grand total", "subtotal", "sum"])
 
 #: Why a row is not loaded. An incomplete row has an id but no amount, as an order's items do.
 BROKEN, SKIPPED, INCOMPLETE, UNKNOWN_STATUS = "broken", "skipped", "incomplete", "unknown status"
+_APPROVED, _NO = pa.scalar("approved"), pa.scalar(False)
 _NUMERIC = ("amount", "number", "score")
 
 
@@ -63,15 +66,17 @@ class Conversion:
     ) -> None:
         self.rows, self.layout, self.guard, self.withheld = rows, layout, guard, withheld
         self.problems = rows[PROBLEM].combine_chunks()
-        self.faults = pc.if_else(self.problems.is_valid(), BROKEN, NO_TEXT)
+        self.faults = pa.nulls(len(rows), pa.string())
+        if self.problems.null_count < len(rows):
+            self._mark(self.problems.is_valid(), BROKEN)
         #: The fields in which card numbers or other secrets were found and replaced.
         self.protected: set[str] = set()
         #: The sign that the amounts are written with, where no column names their currency.
         self.currency_sign: str | None = None
         present = set(rows.schema.names)
         #: A file may lack the label's columns, and an old file those of a new role.
-        self.absent = [f for f in layout.fields if not present.issuperset(layout.inputs_of([f]))]
-        self._computed: dict[str, pa.Array] = {}
+        self.absent = [f for f in layout.fields if not present.issuperset(layout.inputs[f.name])]
+        self._columns: dict[str, pa.Array] = {}
         self._read: dict[str, pa.Array] = {}
         self._secrets: dict[str, str | None] = {}
         self._emptied = [
@@ -85,8 +90,7 @@ class Conversion:
         is_unwanted = self._skip_unwanted_rows()
         columns = {field.name: self._field(field) for field in self.layout.fields}
         if not self.layout.is_feed:
-            status = columns.get("status", pa.nulls(len(self.rows), pa.string()))
-            columns["status"] = status.fill_null("approved")
+            columns["status"] = self._or_approved(columns.get("status"))
         if self.faults.null_count < len(self.rows):
             # A faulty row may have any value in any column. Only its label can still count.
             for name in columns.keys() - {"transaction_id", "is_fraud", "reported_second"}:
@@ -100,13 +104,18 @@ class Conversion:
     def without_secrets(self, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
         safe = columns | {f.name: pa.nulls(len(self.rows), f.type) for f in self._emptied}
         if not self.layout.is_feed:
-            safe["status"] = safe["status"].fill_null("approved")
+            safe["status"] = self._or_approved(safe["status"])
         for field in self.layout.of_kinds("currency", "category", "kept"):
             text = safe[field.name]
             safe[field.name] = mask_secrets(text)
             if safe[field.name] is not text:
                 self.protected.add(field.columns[0])
         return safe
+
+    def _or_approved(self, status: pa.Array | None) -> pa.Array:
+        if status is None:
+            return pa.repeat(_APPROVED, len(self.rows))
+        return status.fill_null(_APPROVED) if status.null_count else status
 
     def _is_secret(self, field: Field) -> bool:
         if field.kind == "last_four":
@@ -154,7 +163,7 @@ class Conversion:
 
     def _skip_unwanted_rows(self) -> pa.Array:
         """Comes first, as a fee or an item need not have what a payment has."""
-        is_unwanted = pa.repeat(False, len(self.rows))
+        is_unwanted = pa.repeat(_NO, len(self.rows))
         if where := self.layout.where:
             is_wanted = self._evaluate(where)
             if is_wanted.type != pa.bool_():
@@ -167,7 +176,7 @@ class Conversion:
             for field in self._present("id"):
                 self._field(field)
                 for amount in self._present("amount"):
-                    self._reject(self._column(amount.columns[0]).is_null(), amount, "", INCOMPLETE)
+                    self._reject_empty(self._column(amount.columns[0]), amount, "", INCOMPLETE)
         return is_unwanted
 
     def _evaluate(self, expression: Expression) -> pa.Array:
@@ -175,11 +184,14 @@ class Conversion:
         return expression.evaluate(inputs, len(self.rows))
 
     def _column(self, name: str) -> pa.Array:
-        if name not in self.layout.expressions:
-            return self.rows[name].combine_chunks()
-        if name not in self._computed:
-            self._computed[name] = self._evaluate(self.layout.expressions[name])
-        return self._computed[name]
+        if name not in self._columns:
+            if expression := self.layout.expressions.get(name):
+                self._columns[name] = self._evaluate(expression)
+            elif (column := self.rows.column(name)).num_chunks == 1:
+                self._columns[name] = column.chunk(0)
+            else:
+                return column.combine_chunks()  # A copy of every column would double the batch.
+        return self._columns[name]
 
     def _input(self, name: str) -> pa.Array:
         """The same type from every format, so that an expression means the same on each."""
@@ -188,7 +200,9 @@ class Conversion:
         for field in self.layout.fields:
             own = [plain_name(c) for c in field.columns if c not in self.layout.expressions]
             if field.kind in kinds and plain_name(name) in own:
-                return read_numbers(values, self.layout.files.decimal_mark)
+                numbers = read_numbers(values, self.layout.files.decimal_mark)
+                # SQL takes NaN for the greatest number, where an export means an empty value.
+                return _only_where(numbers, pc.equal(numbers, numbers))
         return as_name(values)
 
     def _unbroken_rows(self, condition: pa.Array) -> np.ndarray:
@@ -196,12 +210,19 @@ class Conversion:
         return pc.indices_nonzero(pc.and_(condition, self.faults.is_null())).to_numpy()
 
     def _mark(self, condition: pa.Array, fault: str) -> None:
-        self.faults = pc.coalesce(self.faults, pc.if_else(condition, fault, NO_TEXT))
+        if condition.true_count:
+            self.faults = pc.coalesce(self.faults, pc.if_else(condition, fault, NO_TEXT))
+
+    def _reject_empty(
+        self, values: pa.Array, field: Field, complaint: str, fault: str = BROKEN
+    ) -> None:
+        if values.null_count:
+            self._reject(values.is_null(), field, complaint, fault)
 
     def _reject(
         self, condition: pa.Array, field: Field, complaint: str, fault: str = BROKEN
     ) -> None:
-        if not pc.any(condition).as_py():
+        if not condition.true_count:
             return
         places = self._unbroken_rows(condition)
         values = joined_text([self._column(name).take(places) for name in field.columns])
@@ -220,9 +241,9 @@ class Conversion:
         self._mark(is_new, fault)
 
     def _refuse_rounded(self, name: str, text: pa.Array) -> None:
-        if not pc.any(pc.match_substring(text, "+")).as_py():
+        if b"+" not in written(text):
             return
-        if len(places := self._unbroken_rows(pc.match_substring_regex(text, ROUNDED))):
+        if len(places := self._unbroken_rows(matches(text, ROUNDED))):
             # The digits that are left may be most of a card's, so only the size is shown.
             value = text[places[0]].as_py()
             raise RefusedValue(
@@ -242,18 +263,21 @@ class Conversion:
     @cached_property
     def _known_cards(self) -> pa.Array:
         names = [name for f in self.layout.fields if f.kind == "card" for name in f.columns]
-        parts = [card_digits(as_name(encode(self._column(name)).dictionary)) for name in names]
+        parts = [card_digits(as_name(distinct_values(self._column(name)))) for name in names]
         digits = pa.concat_arrays([pa.array([], pa.string()), *parts])
-        return digits.filter(pc.match_substring_regex(digits, r"^\d{12,19}$"))
+        is_card = matches(digits, r"^\d{12,19}$")
+        return digits if is_card.true_count == len(digits) else digits.filter(is_card)
 
     def _id(self, field: Field, prefix: str = "") -> pa.Array:
         name = field.columns[0]
         text = as_name(self._column(name))
         if not pa.types.is_integer(self._column(name).type):
-            self._reject(pc.is_in(pc.ascii_lower(text), _TOTALS), field, "so it is a totals row")
+            if not surely_lacks(text, "(?i)total|sum"):
+                is_total = pc.is_in(pc.ascii_lower(text), _TOTALS)
+                self._reject(is_total, field, "so it is a totals row")
             self._refuse_rounded(name, text)
             text = without_placeholders(text)
-        self._reject(text.is_null(), field, "which is not an id")
+        self._reject_empty(text, field, "which is not an id")
         if prefix:
             self._reject(pc.invert(pc.starts_with(text, prefix)), field, "which is no alert id")
             text = pc.utf8_slice_codeunits(text, len(prefix))
@@ -282,7 +306,8 @@ class Conversion:
 
     def _time(self, field: Field) -> pa.Array:
         _, seconds = self._read_times(field)
-        self._reject_time(seconds.is_null(), field)
+        if seconds.null_count:
+            self._reject_time(seconds.is_null(), field)
         return seconds
 
     def _report_time(self, field: Field) -> pa.Array:
@@ -308,12 +333,12 @@ class Conversion:
             currencies = [self._field(each) for each in self.layout.of_kinds("currency")]
             currencies.append(pa.nulls(len(amounts), pa.string()))
             amounts = in_major_units(amounts, currencies[0], self.layout.files.minor_units)
-        is_amount = pc.less(pc.abs(amounts), LARGEST_NUMBER).fill_null(False)
-        self._reject(pc.invert(is_amount), field, "which is not an amount")
+        amounts = _only_where(amounts, pc.less(pc.abs(amounts), _LARGEST))
+        self._reject_empty(amounts, field, "which is not an amount")
         if not self.layout.of_kinds("currency") and not self.layout.is_feed:
             self._refuse_mixed_currencies(field.columns[0])
         # Adding zero turns -0 into 0.
-        return pc.if_else(is_amount, pc.add(amounts, 0.0), None)
+        return pc.add(amounts, _ZERO)
 
     def _refuse_mixed_currencies(self, name: str) -> None:
         values = self._column(name)
@@ -342,13 +367,12 @@ class Conversion:
 
     def _number(self, field: Field) -> pa.Array:
         # Seven digits are all that a float32 keeps, so it cannot hold a card number.
-        numbers = pc.add(self._read_numbers(field), 0.0).cast(pa.float32(), safe=False)
-        is_finite = pc.is_finite(numbers)
-        return numbers if pc.all(is_finite).as_py() else pc.if_else(is_finite, numbers, None)
+        numbers = pc.add(self._read_numbers(field), _ZERO).cast(pa.float32(), safe=False)
+        return _only_where(numbers, pc.is_finite(numbers))
 
     def _score(self, field: Field) -> pa.Array:
         scores = self._read_numbers(field)
-        return pc.if_else(pc.less(pc.abs(scores), LARGEST_NUMBER), scores, None)
+        return _only_where(scores, pc.less(pc.abs(scores), _LARGEST))
 
     def _category(self, field: Field) -> pa.Array:
         name = field.columns[0]
@@ -361,13 +385,14 @@ class Conversion:
 
     def _entity_parts(self, field: Field, finish: Callable[[str, pa.Array], pa.Array]) -> pa.Array:
         """An entity's columns as one. Null unless all are there: half a key links strangers."""
-        parts = []
-        for name in field.columns:
-            encoded = encode(self._column(name))
-            text = as_name(encoded.dictionary)
-            if pc.any(pc.match_substring(text, "+")).as_py():
-                self._refuse_rounded(name, text.take(encoded.indices))
-            parts.append(finish(name, without_placeholders(text)).take(encoded.indices))
+
+        def read(name: str, distinct: pa.Array) -> pa.Array:
+            text = as_name(distinct)
+            if b"+" in written(text):
+                self._refuse_rounded(name, as_name(self._column(name)))
+            return finish(name, without_placeholders(text))
+
+        parts = [per_distinct(self._column(name), partial(read, name)) for name in field.columns]
         return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "|")
 
     def _entity(self, field: Field) -> pa.Array:
@@ -398,9 +423,13 @@ class Conversion:
 
     def _status(self, field: Field) -> pa.Array:
         statuses = self._statuses(field)
-        self._reject(statuses.is_null(), field, "which is no known status", UNKNOWN_STATUS)
+        self._reject_empty(statuses, field, "which is no known status", UNKNOWN_STATUS)
         return statuses
 
     def _lowered(self, field: Field) -> pa.Array:
         values = self._column(field.columns[0])
         return per_distinct(values, lambda distinct: pc.utf8_lower(as_name(distinct)))
+
+
+def _only_where(values: pa.Array, condition: pa.Array) -> pa.Array:
+    return pc.if_else(condition, values, None) if condition.false_count else values

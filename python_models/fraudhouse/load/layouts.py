@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fraudhouse.errors import FraudhouseError
@@ -35,6 +36,11 @@ class Layout:
     @property
     def is_feed(self) -> bool:
         return self.source != TRANSACTIONS
+
+    @cached_property
+    def inputs(self) -> dict[str, list[str]]:
+        """The file's columns that each field is made from."""
+        return {field.name: self.inputs_of([field]) for field in self.fields}
 
     def of_kinds(self, *kinds: str) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]

@@ -56,6 +56,10 @@ class Memory:
     references: dict[str, list[str]] = field(default_factory=dict)
     #: The columns of each source that hold secrets, with what they hold.
     secrets: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: The transactions' columns that are named like a secret, and have shown other values.
+    cleared: list[str] = field(default_factory=list)
+    #: What the first amounts were written with, where no column names their currency.
+    currency_sign: str | None = None
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

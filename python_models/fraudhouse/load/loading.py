@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.arrivals import Arrivals
-from fraudhouse.load.batches import gather, in_schema, read_ahead, stored_columns
+from fraudhouse.load.batches import gather, in_schema, read_ahead, row_hashes, safe_columns
 from fraudhouse.load.cards import CardGuard
 from fraudhouse.load.chunks import LINE, Columns
 from fraudhouse.load.continuity import continue_from
@@ -112,6 +112,9 @@ class Loading:
         if loads:
             self.memory.references = {k: sorted(v) for k, v in self.guard.references.items() if v}
             self.memory.secrets = {name: each.secrets for name, each in self._withheld.items()}
+            self.memory.cleared = sorted(
+                {*self.memory.cleared, *self._withheld[TRANSACTIONS].cleared}
+            )
             if self.guard.has_hashed:
                 self.memory.key_check = self.guard.fingerprint()
             loads[-1].memory = self.memory.to_json()
@@ -206,7 +209,7 @@ class Loading:
         loads = list(filter(None, map(self.arrivals.loads.get, numbers)))
         try:
             conversion = Conversion(batch, layout, self.guard, self._withheld[layout.source])
-            columns = stored_columns(conversion) | {"row_id": row_ids, "load_id": load_ids}
+            columns = safe_columns(conversion) | {"row_id": row_ids, "load_id": load_ids}
         except FraudhouseError as error:
             if len(numbers) > 1:  # Each file is tried alone, to find the one that is at fault.
                 for number in numbers:
@@ -221,7 +224,10 @@ class Loading:
         for load in loads:
             load.currency_sign = conversion.currency_sign or load.currency_sign
             load.absent_columns = ",".join(["", *(field.name for field in conversion.absent), ""])
-        if layout.is_feed and not layout.of_kinds("label"):
+        if not layout.is_feed:
+            columns["row_hash"] = row_hashes(layout, columns)
+            self.memory.currency_sign = self.memory.currency_sign or conversion.currency_sign
+        elif not layout.of_kinds("label"):
             columns["is_fraud"] = pa.repeat(True, len(batch))
         self._count(columns)
         yield in_schema(columns, self.report_schema if layout.is_feed else self.transaction_schema)

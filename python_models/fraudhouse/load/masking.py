@@ -5,6 +5,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fraudhouse.load.few import compiled, few, written
+
 REMOVED = "[removed]"
 MONTH = r"(?:0[1-9]|1[0-2])"
 YEAR = r"(?:20)?[1-4]\d"
@@ -60,8 +62,11 @@ def mask_secrets(text: pa.Array) -> pa.Array:
 
     Returns `text` itself where it has none.
     """
-    written = bytes(text.buffers()[2] or b"")
-    if not pc.match_substring_regex(pa.scalar(written), _ANY_SIGN).as_py():
+    if (values := few(text)) is not None:
+        suspects = filter(compiled(_ANY_SIGN).search, set(values))
+        if not any(compiled(each).search(value) for value in suspects for each in _INSIDE_TEXT):
+            return text
+    elif not pc.match_substring_regex(pa.scalar(written(text)), _ANY_SIGN).as_py():
         return text
     found = text.filter(pc.match_substring_regex(text, _ANY_SIGN)).unique()
     masked = found

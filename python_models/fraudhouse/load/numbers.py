@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from iso4217 import Currency
 
+from fraudhouse.load.few import surely_lacks, written
 from fraudhouse.load.texts import as_text, blank_where, per_distinct, without_placeholders
 
 _SIGN = r"[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp\.?|Ft|lei|円|元"
@@ -26,9 +27,7 @@ def is_numeric(values: pa.Array) -> bool:
 
 def has_only_plain_numbers(values: pa.Array) -> bool:
     """Whether a text column has no character but digits, signs and marks."""
-    return values.type == pa.string() and not bytes(values.buffers()[2] or b"").translate(
-        None, b"0123456789+-., "
-    )
+    return values.type == pa.string() and not written(values).translate(None, b"0123456789+-., ")
 
 
 def read_numbers(values: pa.Array, decimal_mark: str) -> pa.Array:
@@ -38,15 +37,21 @@ def read_numbers(values: pa.Array, decimal_mark: str) -> pa.Array:
     if values.type == pa.string() and decimal_mark == ".":
         with suppress(pa.ArrowInvalid):
             return values.cast(pa.float64())
+    if values.type == pa.string() and decimal_mark == "," and _are_few_and_plain(values):
+        return pc.replace_substring(values, ",", ".").cast(pa.float64())
     return per_distinct(values, lambda distinct: _read_formatted(as_text(distinct), decimal_mark))
+
+
+def _are_few_and_plain(text: pa.Array) -> bool:
+    return surely_lacks(text, r"^(?!-?\d+(?:,\d+)?$)")
 
 
 def unread(values: pa.Array, result: pa.Array) -> pa.Array:
     """Where something was written that gave no result."""
     if result.null_count == values.null_count:
         return pa.repeat(False, len(values))
-    written = per_distinct(values, lambda distinct: without_placeholders(as_text(distinct)))
-    return pc.and_(result.is_null(), written.is_valid())
+    said = per_distinct(values, lambda distinct: without_placeholders(as_text(distinct)))
+    return pc.and_(result.is_null(), said.is_valid())
 
 
 def _read_formatted(text: pa.Array, decimal_mark: str) -> pa.Array:

@@ -169,22 +169,34 @@ def _read_workbook(path: Path, files: Files, columns: Columns) -> Iterator[pa.Ta
     yield broken_chunk(positions, {})
 
 
+class JsonRecords:
+    """Numbers stay as they are written, so that a long id keeps every digit."""
+
+    def __init__(self, decimal_mark: str) -> None:
+        self._decoder = json.JSONDecoder(
+            parse_int=str, parse_float=lambda text: text.replace(".", decimal_mark)
+        )
+
+    def read(self, text: str) -> dict[str, str | None] | None:
+        """Every value as text, and a nested one under a name like `card.id`. None if no object."""
+        try:
+            return _flatten(self._decoder.decode(text))
+        except (ValueError, AttributeError, RecursionError):
+            return None
+
+
 def _read_json_lines(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
-    # Numbers stay as they are written, so that a long id keeps every digit.
-    decoder = json.JSONDecoder(
-        parse_int=str, parse_float=lambda text: text.replace(".", files.decimal_mark)
-    )
+    decoder = JsonRecords(files.decimal_mark)
     lines = ((n, line) for n, line in enumerate(text_lines(path, files), 1) if line.strip())
     header: dict[str, Any] = {}
     while some := list(islice(lines, CHUNK_ROWS)):
         records, broken = {}, {}
         for number, line in some:
-            try:
-                records[number] = _flatten(decoder.decode(line.rstrip().removesuffix(",")))
-            except (ValueError, AttributeError, RecursionError):
+            if (record := decoder.read(line.rstrip().removesuffix(","))) is None:
                 broken[number] = "it is not a JSON object"
             else:
-                header.update(records[number])
+                records[number] = record
+                header.update(record)
         if not header:
             break
         keys = list(header)

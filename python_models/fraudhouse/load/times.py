@@ -11,14 +11,18 @@ import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.engine import evaluate
+from fraudhouse.load.few import surely_lacks
 from fraudhouse.load.numbers import read_numbers
-from fraudhouse.load.texts import as_text
+from fraudhouse.load.texts import as_text, blank_where
 from fraudhouse.settings.sources import TimeForm
 
 DAY = 86_400
 UNIT_SECONDS = {"seconds": 1, "order": 1, "milliseconds": 0.001, "hours": 3600, "days": DAY}
 _EXCEL_DAY_OF_1970 = 25_569
-_YEAR_1900, _YEAR_10000 = -2_208_988_800, 253_402_300_800
+_YEAR_1900, _YEAR_10000 = pa.scalar(-2_208_988_800.0), pa.scalar(253_402_300_800.0)
+
+_ISO = r"2[01]\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?"
+_MILLION = pa.scalar(1e6)
 
 # A two-digit year comes first, or `%Y` would take 24 for the year 24.
 _NAMED_MONTHS = [
@@ -105,11 +109,12 @@ def read_times(columns: list[pa.Array], form: TimeForm, decimal_mark: str) -> pa
     else:
         seconds = _read_text(joined_text(columns), form)
     is_plausible = pc.and_(pc.greater_equal(seconds, _YEAR_1900), pc.less(seconds, _YEAR_10000))
-    return pc.floor(pc.if_else(is_plausible, seconds, None)).cast(pa.int64())
+    return pc.floor(blank_where(seconds, pc.invert(is_plausible))).cast(pa.int64())
 
 
 def joined_text(columns: list[pa.Array]) -> pa.Array:
-    return pc.binary_join_element_wise(*map(as_text, columns), " ")
+    texts = list(map(as_text, columns))
+    return texts[0] if len(texts) == 1 else pc.binary_join_element_wise(*texts, " ")
 
 
 def lacks_the_year(time_format: str | None) -> bool:
@@ -143,6 +148,20 @@ def _read_counts(counts: pa.Array, form: TimeForm) -> pa.Array:
     return pc.round(pc.multiply(counts, float(UNIT_SECONDS[str(form.time_unit)])), 4)
 
 
+def _read_few_in_iso(text: pa.Array, zone: str) -> pa.Array | None:
+    """Saves a request the long queries, where a plain cast reads its time as they would."""
+    has_offset = surely_lacks(text, rf"^(?!{_ISO}(?:Z|[-+]\d\d:\d\d)$)")
+    if not has_offset and not surely_lacks(text, f"^(?!{_ISO}$)"):
+        return None
+    try:
+        moments = text.cast(pa.timestamp("us", "UTC" if has_offset else None))
+    except pa.ArrowInvalid:
+        return None
+    if has_offset or zone == "UTC":
+        return pc.divide(moments.view(pa.int64()), _MILLION)
+    return _in_zone("make_timestamp(v)", moments.view(pa.int64()), zone)
+
+
 def _read_text(text: pa.Array, form: TimeForm) -> pa.Array:
     if (pattern := form.time_format) not in _DATES:
         if lacks_the_year(pattern):
@@ -152,7 +171,12 @@ def _read_text(text: pa.Array, form: TimeForm) -> pa.Array:
             )
         zone = "UTC" if "%z" in str(pattern).lower() else form.timezone
         return _in_zone("try_strptime(v, $pattern)", text, zone, pattern=str(pattern))
-    seconds = evaluate(_PLAIN, text, zone=form.timezone)
+    if (quick := _read_few_in_iso(text, form.timezone)) is not None:
+        return quick
+    if surely_lacks(text, "^....-"):
+        seconds = pa.nulls(len(text), pa.float64())
+    else:
+        seconds = evaluate(_PLAIN, text, zone=form.timezone)
     if seconds.null_count == text.null_count:
         return seconds
     others = evaluate(
