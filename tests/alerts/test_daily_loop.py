@@ -233,11 +233,8 @@ def test_a_trial_is_measured_on_all_history_and_a_new_rule_on_none(morning):
 
 
 def test_python_and_sql_agree_on_what_a_rule_can_read(morning):
-    compiled = next(morning.directory.glob("target/compiled/**/fh_mart_rule_results.sql"))
-    select = compiled.read_text().partition(") as readable")[0].rpartition("from (")[2]
-    assert set(select.partition(" from ")[0].split('"')[1::2]) == set(
-        readable_columns(read_settings(morning.directory))
-    )
+    published = morning.published("from rule_inputs limit 0").columns
+    assert set(published) == {*readable_columns(read_settings(morning.directory)), "is_fraud"}
 
 
 def test_daily_performance_adds_up_and_marks_young_days(later):

@@ -16,6 +16,17 @@ models:
         key: [digest]
     data_tests: [fraudhouse.unique_key]
 
+  - name: fh_list_changes
+    description: >
+      One row per entry that a run found added to a list or gone from it, and one per new snapshot
+      of a list. It reads the snapshots that `fh_checked_settings` names, and its own rows of earlier
+      runs. Rows are only ever added.
+    config:
+      meta:
+        key: [run_id, list_name, origin, value, starts_second, ends_second]
+        may_be_null: [value, starts_second, ends_second]
+    data_tests: [fraudhouse.unique_key]
+
   - name: fh_alert_candidates
     description: >
       One row per transaction that the model, a verdict or a rule flags, with whether it may become

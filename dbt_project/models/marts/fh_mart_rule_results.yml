@@ -12,7 +12,7 @@ models:
       - name: rule
         description: The rule's name.
       - name: action
-        description: Either `always` or `never`.
+        description: "`always`, `decline` or `never`."
       - name: is_trial
         description: Whether it is only measured, and changes no queue.
       - name: condition
@@ -33,10 +33,10 @@ models:
         description: The share of the labelled ones that is fraud.
       - name: beyond_model
         description: >
-          The matches where it overrules `is_alert`. For `always`, those that are not flagged; for
-          `never`, those that are.
+          The matches where it overrules `is_alert`. For `never`, those that are flagged; for the
+          other actions, those that are not.
       - name: frauds_beyond_model
-        description: The frauds among those, which `always` gains and `never` loses.
+        description: The frauds among those, which `never` loses and the other actions gain.
       - name: precision_beyond_model
         description: The share of the labelled ones among those that is fraud.
       - name: money_beyond_model

@@ -6,13 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from fraudhouse.alerts.rule_cards import with_hashed_cards
-from fraudhouse.alerts.rules import check_rules, readable_columns
+from fraudhouse.alerts.list_snapshots import REPLAY_SECONDS, take_snapshots
+from fraudhouse.alerts.rules import checked_rules, names_read, readable_columns
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.features.catalogue import features_of
 from fraudhouse.features.passes import feature_plan
 from fraudhouse.load.cards import CardGuard
-from fraudhouse.load.chunks import plain_name
 from fraudhouse.load.continuity import column_definitions, reading_digest
 from fraudhouse.load.fields import MODELLED, STORED, possible_fields
 from fraudhouse.load.keys import read_key
@@ -24,20 +23,14 @@ from fraudhouse.warehouse import Warehouse
 
 def check_settings(warehouse: Warehouse) -> pa.Table:
     guard = CardGuard(read_key(warehouse.project_dir))
-    exempt = set(map(plain_name, warehouse.settings.not_card_numbers))
-    fields = possible_fields(warehouse.settings)
-    readable = [field.name for field in fields if exempt & set(map(plain_name, field.columns))]
-    rules = [
-        rule.model_copy(update={"when": with_hashed_cards(rule.when, guard, readable)})
-        for rule in warehouse.settings.rules
-    ]
+    rules = checked_rules(warehouse.settings, guard)
     settings = warehouse.settings.model_copy(update={"rules": rules})
-    check_rules(settings)
     for action in ("unload", "accept"):
         loads = warehouse.request.get(action, [])
         if not isinstance(loads, list) or not all(type(load_id) is int for load_id in loads):
             raise FraudhouseError(f"`{action}` takes a list of load_ids, such as [12].")
-    return pa.table({"settings": [json.dumps(for_sql(settings))]})
+    completed = for_sql(settings) | {"list_snapshots": take_snapshots(warehouse, guard)}
+    return pa.table({"settings": [json.dumps(completed)]})
 
 
 def for_sql(settings: Settings) -> dict[str, Any]:
@@ -61,7 +54,12 @@ def for_sql(settings: Settings) -> dict[str, Any]:
         "label_meanings": [
             [source, *pair] for source, values in meanings.items() for pair in values.items()
         ],
-        "rule_columns": {name: sql for name, (sql, _) in readable_columns(settings).items()},
+        "rule_inputs": {
+            name: {"origin": each.origin, "column": each.column}
+            for name, each in readable_columns(settings).items()
+        },
+        "read_by_rules": names_read(settings.rules),
+        "replay_seconds": REPLAY_SECONDS,
         "feeds": list(map(_feed, settings.labels)),
         "label_delay_seconds": settings.label_delay_seconds,
         "lookback_seconds": settings.lookback_seconds,

@@ -1,0 +1,17 @@
+-- One row per list in the settings and origin of its entries.
+{{ config(materialized='fh_view') }}
+
+select
+    list_name,
+    entity,
+    origin,
+    entries,
+    read_at,
+    snapshot
+from {{ ref('fraudhouse', 'fh_list_changes') }}
+where
+    step = 0
+    and list_name || ' ' || entity in (
+        ''{% for name, list in (fraudhouse.settings().lists or {}).items() %}, '{{ name }} {{ list.entity }}'{% endfor %}
+    )
+qualify row_number() over (partition by list_name, origin order by run_id desc) = 1
