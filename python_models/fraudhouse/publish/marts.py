@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from fraudhouse.alerts.rules import readable_columns
 from fraudhouse.features.catalogue import features_of
 from fraudhouse.settings.sources import slug
 from fraudhouse.warehouse import Warehouse
@@ -33,6 +34,8 @@ class Mart:
             f"{entity}_id": f"Identifies the {entity}. Null where the transaction has none."
             for entity in settings.entities
         } | self.column_comments
+        if self.name == "rule_inputs":
+            comments |= {name: x.description for name, x in readable_columns(settings).items()}
         kept = {f"keep_{slug(column)}": column for column in settings.keep}
         features = {
             f"feature_{f.own_name}": f for f in features_of(settings).values() if f.own_name
