@@ -105,9 +105,15 @@
 {%- endmacro %}
 
 
+{# Asked once, and again when the table has been appended to. #}
 {% macro stored_column_names(name) %}
-    {% set relation = fraudhouse.stored_relation(name) %}
-    {{ return(run_query('select * from ' ~ relation ~ ' limit 0').column_names | list if relation else []) }}
+    {% set known = graph.setdefault('fh_columns_' ~ invocation_id, {}) if execute else {name: []} %}
+    {% if name not in known %}
+        {% set relation = fraudhouse.stored_relation(name) %}
+        {% set names = run_query('select * from ' ~ relation ~ ' limit 0').column_names if relation else [] %}
+        {% do known.update({name: names}) %}
+    {% endif %}
+    {{ return(known[name] | list) }}
 {% endmacro %}
 
 
@@ -124,6 +130,7 @@
 
     {{ run_hooks(pre_hooks) }}
     {{ adapter.dispatch('append_history', 'fraudhouse')(relation, new_rows, committed) }}
+    {% do graph.get('fh_columns_' ~ invocation_id, {}).pop(model.name, none) %}
     {% call statement('log_append') %}
         insert into {{ fraudhouse.append_log() }}
         select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
@@ -140,10 +147,13 @@
         {% endcall %}
     {% else %}
         {# A new role adds a column. One that is given up stays, and is null from then on. #}
-        {% set present = run_query('describe ' ~ relation).columns[0].values() %}
-        {% set wanted = run_query('describe ' ~ new_rows) %}
+        {% set missing %}
+            select column_name, column_type from (describe {{ new_rows }})
+            where column_name not in (select column_name from (describe {{ relation }}))
+        {% endset %}
+        {% set missing = run_query(missing) %}
         {% call statement('main') %}
-            {% for column in wanted if column[0] not in present %}
+            {% for column in missing %}
                 alter table {{ relation }} add column {{ adapter.quote(column[0]) }} {{ column[1] }};
             {% endfor %}
             delete from {{ relation }} where run_id > {{ committed }};

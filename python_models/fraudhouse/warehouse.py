@@ -23,9 +23,9 @@ class Warehouse:
     def __init__(self, session: Any, **inputs: Any) -> None:
         # A cursor of its own lets a step keep querying while dbt reads the step's result.
         self.connection = session.cursor()
-        self.connection.execute("set timezone = 'UTC'")
-        for name, relation in inputs.items():
-            self.connection.execute(f"create temp view {name} as {relation.sql_query()}")
+        self.inputs = inputs
+        views = [f"create temp view {name} as {rows.sql_query()}" for name, rows in inputs.items()]
+        self.connection.execute(";\n".join(["set timezone = 'UTC'", *views]))
         self._read_run()
 
     @staticmethod
@@ -63,6 +63,10 @@ class Warehouse:
         finally:
             for name in tables:
                 self.connection.unregister(name)
+
+    def columns_of(self, name: str) -> list[str]:
+        """The names of an input's columns, without a query of its rows."""
+        return (self.inputs[name] if name in self.inputs else self.connection.table(name)).columns
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
         return self.query(sql).to_pylist()

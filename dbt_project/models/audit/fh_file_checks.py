@@ -4,6 +4,7 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row per new file and measure, with why the file is held if it is out of bounds."""
+    dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),

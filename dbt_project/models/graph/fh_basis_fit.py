@@ -4,6 +4,7 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row: the stored PCA basis, or one fitted on the earliest rows if there is none."""
+    dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),

@@ -2,27 +2,41 @@
 {{ config(materialized='fh_view') }}
 {%- set grain = 'day, model_version, score_kind, feature' %}
 
-with counts as (
+with bins as (
+    select * from {{ ref('fraudhouse', 'fh_drift_bins') }}
+    where
+        load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
+),
+
+totals as (
     select
         {{ grain }},
         max(feature_kind) as feature_kind,
         max(description) as description,
+        sum(sampled_rows) as sampled_rows,
+        sum(transactions) as transactions
+    from bins
+    group by {{ grain }}
+),
+
+counts as (
+    select
+        {{ grain }},
         max(training_share) as training_share,
-        sum(bins.transactions) as transactions,
-        sum(sum(bins.sampled_rows)) over (partition by {{ grain }}) as sampled_rows,
-        sum(sum(bins.transactions)) over (partition by {{ grain }}) as all_transactions
-    from {{ ref('fraudhouse', 'fh_drift_bins') }} as bins
-    where
-        load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
+        sum(transactions) as transactions
+    from bins
     group by {{ grain }}, bin
 ),
 
 -- One more row, spread as in training, keeps the logarithm of an empty bin finite.
 shares as (
     select
-        *,
-        (transactions / all_transactions * sampled_rows + training_share) / (sampled_rows + 1) as share
+        totals.*,
+        counts.training_share,
+        (counts.transactions / totals.transactions * totals.sampled_rows + counts.training_share)
+        / (totals.sampled_rows + 1) as share
     from counts
+    inner join totals using ({{ grain }})
 ),
 
 indexes as (

@@ -4,6 +4,7 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row per part of this run's sample, feature and bin of the champion's training."""
+    dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),

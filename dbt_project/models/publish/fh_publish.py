@@ -4,6 +4,7 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row: the run that is published, and whether the files had to be written again."""
+    dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),

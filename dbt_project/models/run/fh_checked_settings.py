@@ -4,6 +4,7 @@ from fraudhouse.warehouse import Warehouse
 
 def model(dbt, session):
     """One row: the settings after their checks, with every default filled in, as JSON."""
+    dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),

@@ -17,8 +17,7 @@ NEAR_SHARE = 0.1
 
 def basis_in_force(warehouse: Warehouse) -> pa.Table:
     graph = warehouse.settings.graph
-    names = warehouse.query("select * from basis_inputs limit 0").column_names
-    names.remove("node")
+    names = [name for name in warehouse.columns_of("basis_inputs") if name != "node"]
     definition = json.dumps([sorted(names), graph.pca_components, graph.pca_bins])
     earlier = warehouse.rows("select * from stored_basis order by run_id")
     stored = [row for row in earlier if row["definition"] == definition]

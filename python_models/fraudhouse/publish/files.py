@@ -73,7 +73,9 @@ class Publisher:
         with ThreadPoolExecutor(4) as pool:
             statements = list(pool.map(self.write_rows, marts, columns, tables))
         file = quoted_text(self.draft / PUBLISHED_FILE)
-        self.run(f"attach {file} as {_DRAFT} (storage_version '{_STORAGE_VERSION}')")
+        # A draft that is not finished is thrown away, so it needs no log to recover from.
+        options = f"storage_version '{_STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
+        self.run(f"attach {file} as {_DRAFT} ({options})")
         try:
             for mart, its_columns, table, sql in zip(
                 marts, columns, tables, statements, strict=True

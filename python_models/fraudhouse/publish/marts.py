@@ -29,7 +29,7 @@ class Mart:
     def columns(self, warehouse: Warehouse) -> list[Column]:
         """How the model's columns are published. Some exist only because of the settings."""
         settings = warehouse.settings
-        stored_names = warehouse.query(f"select * from {self.name} limit 0").column_names
+        stored_names = warehouse.columns_of(self.name)
         comments = {
             f"{entity}_id": f"Identifies the {entity}. Null where the transaction has none."
             for entity in settings.entities
@@ -62,5 +62,5 @@ def read_marts(dbt_project: Path) -> list[Mart]:
             {column["name"]: column["description"].strip() for column in model["columns"]},
         )
         for path in sorted((dbt_project / "models" / "marts").glob(f"{PREFIX}*.yml"))
-        for model in yaml.safe_load(path.read_bytes())["models"]
+        for model in yaml.load(path.read_bytes(), yaml.CSafeLoader)["models"]
     ]

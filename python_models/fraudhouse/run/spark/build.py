@@ -85,7 +85,8 @@ def _run_model(node: Any, session: Callable[..., SparkWarehouse]) -> Any:
     module: dict[str, Any] = {}
     exec(compile(node.raw_code, node.path, "exec"), module)
     module.update(_ON_EXECUTORS)
-    return module["model"](SimpleNamespace(ref=lambda _, model: model), session)
+    dbt = SimpleNamespace(ref=lambda _, model: model, config=lambda **_: None)
+    return module["model"](dbt, session)
 
 
 @contextmanager

@@ -35,6 +35,9 @@ class SparkWarehouse(Warehouse):
             for name in tables:
                 self.spark.catalog.dropTempView(name)
 
+    def columns_of(self, name: str) -> list[str]:
+        return self.spark.table(name).columns
+
     def parts(self, sql: str, part: str, parts: int) -> Iterator[pa.Table]:
         """Runs the query once, where a filter would run it for each part."""
         if parts == 1:
