@@ -1,6 +1,6 @@
 -- One row per change of label that features may use, as steps in the running counts.
 -- At delay 0 a label would be known the second after its transaction, so none is used.
-{{ config(materialized='ephemeral') }}
+{{ config(materialized='fh_view') }}
 
 select
     transactions.*,
