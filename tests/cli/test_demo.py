@@ -8,6 +8,7 @@ from fraudhouse.cli import main
 from fraudhouse.init.scaffold import write_project
 from fraudhouse.publish.reader import open_published
 from fraudhouse.simulate import simulate
+from tests.projects import forked_builds
 
 
 def demo(directory):
@@ -35,7 +36,8 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     is_known_fraud = reports.reason_code.str.startswith("10.") & (reports.reported_at <= now)
     assert counts["approved"][1] == is_known_fraud.sum()
 
-    second = demo(directory)
+    with forked_builds():
+        second = demo(directory)
     assert (second.exit_code, second.stdout) == (0, first.stdout)
     with open_published(directory) as published:
         assert published.sql("select count(*) from scored_transactions").fetchall() == [(15_000,)]

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from fraudhouse.cli import main
 from fraudhouse.simulate import simulate
-from tests.projects import Project
+from tests.projects import Project, forked_builds
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,8 @@ def story(tmp_path_factory):
         "--project-dir",
         project.directory,
     ]
-    printed = CliRunner().invoke(main, ["evaluate", *map(str, flags)])
+    with forked_builds():
+        printed = CliRunner().invoke(main, ["evaluate", *map(str, flags)])
     assert printed.exit_code == 0, printed.output
     project.add("third", payments[ROWS - LATER_ROWS :])
     request = {"retrain": True, "evaluate": {"protocol": "holdout"}}

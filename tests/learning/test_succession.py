@@ -10,6 +10,7 @@ from fraudhouse.cli import main
 from fraudhouse.learning.incumbent import comparison_in_words
 from fraudhouse.learning.model import Model
 from fraudhouse.settings.learning import LearningSettings
+from tests.projects import forked_builds
 from tests.run.scenario import CopyableProject, published_files
 
 PER_DAY = 40
@@ -68,7 +69,8 @@ def test_without_mature_labels_or_without_signal_the_anomaly_ranking_serves(tmp_
     assert "does not clearly beat chance" in problem and "`fraudhouse promote 2`" in problem
 
     project.add("fourth", payments(61, 62, signal=0, fraud_rate=0.05))
-    printed = CliRunner().invoke(main, ["promote", "2", "--project-dir", str(tmp_path)])
+    with forked_builds():
+        printed = CliRunner().invoke(main, ["promote", "2", "--project-dir", str(tmp_path)])
     assert printed.exit_code == 0, printed.output
     assert versions(project).is_champion.tolist() == [False, True, False]
     assert project.published("from scored_transactions").fraud_probability.count() == PER_DAY
@@ -151,7 +153,6 @@ def test_a_column_without_history_waits_and_is_then_taken_up(small, tmp_path):
     assert learned_from_speed()
 
 
-@pytest.mark.slow
 def test_a_redefined_column_of_the_users_model_trains_a_new_model(tmp_path):
     def build(miles):
         (tmp_path / "models/payments.sql").write_text(
@@ -166,4 +167,5 @@ def test_a_redefined_column_of_the_users_model_trains_a_new_model(tmp_path):
     served = champion(build("miles * 1.609"))
     assert served.model_version == 2 and served.reason.startswith("`miles` changed.")
     assert project.published("from rejected_rows").empty
-    assert "`miles` changed since" in project.dbt("build", request={"promote": 1})["fh_plan"]
+    promote = "{fraudhouse_request: {promote: 1}}"
+    assert "`miles` changed since" in project.dbt("build", "--vars", promote)["fh_plan"]
