@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from fraudhouse.load.cards import redact
@@ -49,6 +50,7 @@ def breaking_changes(before: str, after: str) -> list[str]:
     return [name for name in changed_settings(before, after) if name != harmless]
 
 
+@cache
 def _read(definition: str) -> dict[str, Any]:
     return {name: value for name, value in _redacted(json.loads(definition)).items() if value}
 
