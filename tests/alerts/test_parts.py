@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fraudhouse.alerts.habits import Habits
-from fraudhouse.alerts.reasons import Attribution, attribute, tell_reasons
+from fraudhouse.alerts.reasons import Attribution, Explainer
 from fraudhouse.alerts.rings import rings_of
 from fraudhouse.alerts.rules import check_rules
 from fraudhouse.detectors import detector_class
@@ -127,8 +127,10 @@ def test_the_top_reason_is_the_planted_cause(method, exact, basis):
     detector = detector_class(method)(SETTINGS).fit(*rows.split(0.2))
     profile = read_profile(write_profile(profile_of(rows, detector.score(rows).risk)))
 
-    found = attribute(detector, rows.take(cause < 2), profile, SETTINGS, exact)
-    reasons = pd.DataFrame(tell_reasons(found, [ROW] * 200, profile, SETTINGS))
+    explainer, frauds = Explainer(detector, profile, SETTINGS), rows.take(cause < 2)
+    reasons = pd.DataFrame(explainer.reasons(frauds, [ROW] * 200, exact=exact))
+    alone = explainer.reasons(frauds.take(slice(1)), [ROW], exact=exact)
+    assert [reason["reason"] for reason in alone] == reasons.reason[: len(alone)].tolist()
     assert reasons[reasons.reason_rank == 1].feature.tolist() == list(columns[:2]) * 100
     assert set(reasons.basis) == {basis}
 
@@ -141,10 +143,29 @@ def test_the_first_reason_is_of_the_subject_that_weighs_most_and_is_not_its_vagu
     found = Attribution(
         odd, np.array([[1, 0.8, 0.4, 0.3], [2, 0.8, 0.4, 0.3], [1, 0.8, 0.4, 0]]), "shap"
     )
-    reasons = tell_reasons(found, [ROW] * 3, profile_of(usual, np.zeros(50)), SETTINGS)
+    reasons = Explainer(None, profile_of(usual, np.zeros(50)), SETTINGS).tell(found, [ROW] * 3)
     told = [columns.index(reason["feature"]) for reason in reasons]
-    # In the last row no other card has used the address, so its topics are not added up.
-    assert told == [*(2, 0, 1, 3), *(0, 1, 2, 3), *(0, 1, 2)]
+    # In the last row no other card has used the address, so all that it shows is that it is new.
+    assert told == [*(2, 0, 1, 3), *(0, 1, 2, 3), *(1, 0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("gap", "other_cards", "first"),
+    [
+        (60, 0, "seen__card__since_last"),
+        (5000, 0, "seen__ip_address__since_first"),
+        (60, 5, "seen__ip_address__count_1h"),
+    ],
+)
+def test_an_unshared_address_counts_for_its_card_only_in_a_burst(gap, other_cards, first):
+    address = ("since_first", "count_1h", "other_cards", "mean_1h")
+    columns = ("seen__card__since_last", *(f"seen__ip_address__{measure}" for measure in address))
+    usual = np.zeros((50, 5), np.float32)
+    usual[:, :2] = np.geomspace(3600, 1e6, 50)[:, None]
+    profile = profile_of(Rows(columns, usual, np.zeros(50)), np.zeros(50))
+    odd = Rows(columns, np.float32([[gap, gap, 3, other_cards, 1]]), np.zeros(1))
+    found = Attribution(odd, np.array([[0.3, 0.5, 0.4, 0.1, 0.9]]), "shap")
+    assert next(Explainer(None, profile, SETTINGS).tell(found, [ROW]))["feature"] == first
 
 
 @pytest.mark.parametrize("is_category", [False, True])

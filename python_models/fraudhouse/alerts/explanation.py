@@ -94,6 +94,8 @@ def _of_transaction(read: _Reader, facts: Record) -> Explanation:
         title = "The card's recent history, to a day after this transaction"
         tables[title] = _card_history(read, facts)
     note = None if alert else _why_not_queued(read, facts, flag)
+    if flag and not flag["top_reason"]:
+        note = f"{note} Its build had too many flags beyond the budget to give each its reasons."
     raised_by = {name: flag.get(name) for name in ("rule", "confirmed_fraud_id")}
     return Explanation(_known(facts | (alert or raised_by)), note, tables)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fraudhouse.alerts.habits import Habits
-from fraudhouse.alerts.reasons import attribute, tell_reasons
+from fraudhouse.alerts.reasons import Explainer
 from fraudhouse.graph.rows import Rows
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.profile import champion_profile
@@ -16,7 +16,7 @@ from fraudhouse.progress import say
 from fraudhouse.warehouse import Warehouse
 
 #: Exact SHAP costs milliseconds a row, so only a run's latest candidates get it.
-EXACT_ROWS = 500
+EXACT_ROWS = 1000
 _REASONS = pa.schema(
     {"row_id": pa.int64(), "reason_rank": pa.int32()}
     | dict.fromkeys(("topic", "feature", "reason", "basis"), pa.string())
@@ -37,11 +37,11 @@ def find_reasons(warehouse: Warehouse) -> pa.Table:
     exact_from = all_nodes[-EXACT_ROWS:][0]
     habits, parts = Habits.of_candidates(warehouse), []
     for model, nodes, rows in _with_their_models(warehouse, all_nodes):
+        explainer = Explainer(model.detector, profile, settings)
         for exact in np.unique(nodes >= exact_from).tolist():
             chosen = (nodes >= exact_from) == exact
-            found = attribute(model.detector, rows.take(chosen), profile, settings, exact)
             stored = candidates.take(np.searchsorted(all_nodes, nodes[chosen])).to_pylist()
-            reasons = list(tell_reasons(found, stored, profile, settings, habits))
+            reasons = explainer.reasons(rows.take(chosen), stored, habits, exact)
             parts.append(pa.Table.from_pylist(reasons, _REASONS))
     return pa.concat_tables(parts)
 
