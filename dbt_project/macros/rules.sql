@@ -30,15 +30,6 @@
 
 
 {#
-    A model's `pre_hook`, if it runs the user's SQL. A time with a zone would otherwise be read by the
-    machine's. Python steps set the same for the views that they read.
-#}
-{% macro use_utc() -%}
-    set time zone 'UTC'
-{%- endmacro %}
-
-
-{#
     A subquery with one row per rule and transaction that meets it, among those after a run.
     fraudhouse.alerts.rule_book does the same at checkout.
 #}

@@ -81,6 +81,9 @@ def story():
 
 
 PAYMENTS, FRAUDS = story()
+SETTLED = PAYMENTS[(PAYMENTS.amount > 192) & (PAYMENTS.paid_at < SECOND_FILE)].eval(
+    "amount = 2 * amount"
+)
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +110,7 @@ def project(tmp_path_factory):
     )
     ReviewStore(folder / "warehouse").record([entry("d5"), entry("d6"), entry("d6", False)])
     project.add("second", pa.table(PAYMENTS[~is_first].reset_index(drop=True)))
+    project.add("settled", pa.table(SETTLED.reset_index(drop=True)))
     return project.build()
 
 
@@ -223,6 +227,17 @@ def test_a_rule_tried_on_the_published_rows_meets_what_its_backtest_does(project
     by_card = matching_sql(settings, key, f"card_id = '{CARDS[1]}'")
     assert CARDS[1] not in by_card
     assert len(project.published(by_card)) == (rows.pan == CARDS[1]).sum()
+
+
+def test_a_reason_says_so_where_its_amount_is_not_the_published_one(project):
+    reasons = project.published(
+        "select transaction_id, reason from alert_reasons where topic = 'amount' union all"
+        " select transaction_id, top_reason from unqueued_flags where top_reason like 'The a%'"
+    )
+    is_settled = reasons.transaction_id.isin(SETTLED.id)
+    assert 0 < is_settled.sum() < len(reasons)
+    says_so = reasons.reason.str.match("The attempted amount, which has since changed, (is|ends)")
+    assert says_so.tolist() == is_settled.tolist()
 
 
 def test_only_what_changed_is_stored_again_and_no_card_number_is(project):

@@ -32,6 +32,9 @@ models:
       One row per transaction that the model, a verdict or a rule flags, with whether it may become
       an alert. Rows are only ever added.
     config:
+      # A rule that reads a time with a zone would otherwise use the machine's. Python steps set
+      # the same for the views that they read.
+      pre_hook: set time zone 'UTC'
       meta:
         key: [row_id]
     data_tests: [fraudhouse.unique_key]

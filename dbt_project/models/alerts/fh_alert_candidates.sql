@@ -1,7 +1,6 @@
 -- One row per transaction that the model, a verdict or a rule flags. Of each run and day, the best
 -- of each card may join the queue within the budget, now or in a later run. The rest are passed over.
 {{ fraudhouse.history() }}
-{{ config(pre_hook="{{ fraudhouse.use_utc() }}") }}
 {%- set settings = fraudhouse.settings() %}
 {%- set committed = fraudhouse.last_commit().run %}
 

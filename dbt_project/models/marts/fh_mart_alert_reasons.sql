@@ -20,7 +20,7 @@ select
     reasons.feature,
     reasons.feature_value
 from alerts
-inner join {{ ref('fraudhouse', 'fh_reasons') }} as reasons on alerts.row_id = reasons.row_id
+inner join {{ fraudhouse.worded_reasons() }} as reasons on alerts.row_id = reasons.row_id
 union all
 select
     {{ fraudhouse.alert_id('alerts') }} as alert_id,

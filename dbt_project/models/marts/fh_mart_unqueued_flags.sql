@@ -22,7 +22,7 @@ reasons as (
         max(case when reason_rank = 1 then reason end) as top_reason,
         max(case when reason_rank = 2 then reason end) as second_reason,
         max(case when reason_rank = 3 then reason end) as third_reason
-    from {{ ref('fraudhouse', 'fh_reasons') }}
+    from {{ fraudhouse.worded_reasons() }} as worded
     group by row_id
 )
 

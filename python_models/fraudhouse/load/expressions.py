@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.cards import redact
-from fraudhouse.load.engine import query
+from fraudhouse.load.engine import query, query_column
 from fraudhouse.load.masking import unquoted
 
 # These reach other rows, or columns that the expression does not name.
@@ -57,7 +57,7 @@ class Expression:
     def evaluate(self, inputs: dict[str, pa.Array], rows: int) -> pa.Array:
         batch = pa.table({**inputs, " row": pa.nulls(rows, pa.int8())})
         try:
-            return query(f"{self.select} from batch", batch)[0].combine_chunks()
+            return query_column(f"{self.select} from batch", batch)
         except duckdb.Error as error:
             cause = redact(str(error)).partition("\n")[0][:200]
             is_about_sql = isinstance(error, duckdb.BinderException | duckdb.CatalogException)
