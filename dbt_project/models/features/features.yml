@@ -45,6 +45,8 @@ models:
       its kind. `row`, `num` and `cat` come from the row itself, `seen` from earlier rows, and
       `known` from earlier labels.
     config:
+      # A formula that reads a time with a zone would otherwise use the machine's.
+      pre_hook: set time zone 'UTC'
       meta:
         key: [node]
 

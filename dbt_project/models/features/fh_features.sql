@@ -1,6 +1,5 @@
 -- One row per target: every feature. Training and scoring both read this table.
 -- The features are declared in fraudhouse/features/built_in.yml, and in the `features` setting.
-{{ config(pre_hook="{{ fraudhouse.use_utc() }}") }}
 {%- set plan = fraudhouse.feature_plan() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
 {%- set changes = ref('fraudhouse', 'fh_label_changes') %}

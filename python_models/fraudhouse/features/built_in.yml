@@ -133,6 +133,7 @@ seen__{entity}__decline_share_{span}:
   per: "{entity}"
   windows: [1h, 1d, habit]
   topic: "{subject} declines"
+  is_vague: true
   title: The declined share of the attempts {here} in {span}
   unit: share
   sentence: "{value} of the attempts {here} in {span} were declined"
@@ -145,6 +146,7 @@ seen__{entity}__mean_{span}:
   where: status = 'approved'
   windows: [1h, 1d, 7d, habit]
   topic: "{subject} spending"
+  is_vague: true
   title: The mean payment {here} in {span}
   unit: money
   sentence: Payments {here} averaged {value} in {span}
@@ -158,6 +160,7 @@ seen__{entity}__max_{span}:
   where: status = 'approved'
   windows: [1d, 7d]
   topic: "{subject} spending"
+  is_vague: true
   title: The largest payment {here} in {span}
   unit: money
   sentence: The largest payment {here} in {span} was {value}
@@ -199,6 +202,7 @@ seen__{entity}__max_to_habit_{span}:
   where: status = 'approved'
   windows: [7d]
   topic: "{subject} spending"
+  is_vague: true
   title: The largest payment {here} in {span} over the mean
   sentence: The largest payment {here} in {span} was {value} times its average
   missing: Nothing was spent {here} in {span}
@@ -215,6 +219,7 @@ seen__{entity}__mean_to_habit_{span}:
   where: status = 'approved'
   windows: [7d]
   topic: "{subject} spending"
+  is_vague: true
   title: The mean payment {here} in {span} over its usual mean
   sentence: Payments {here} in {span} averaged {value} times its usual amount
   missing: Nothing was spent {here} in {span}

@@ -71,7 +71,7 @@ class Wording:
         """Whose behaviour the topic is: an entity's, or else the topic's own."""
         if "{column}" in self.phrase.topic:
             return self.slots["column"]
-        return "card" if self.topic == "amount" else self.slots.get("subject", self.topic)
+        return self.topic if self.topic == "amount" else self.slots.get("subject", self.topic)
 
     @property
     def title(self) -> str:

@@ -18,8 +18,6 @@ PROFILE_ROWS = 10_000
 PROFILE_DAYS = 28
 _SCHEMA = pa.schema({"model_version": pa.int32(), "profile": pa.string()})
 SCORE = "score"
-#: The 90th percentile of a normal distribution, in standard deviations.
-UNUSUAL = 1.28
 _DECILES = np.arange(1, 10) / 10
 #: How the safest rows are ordered among themselves wanders harmlessly, so they share one bin.
 _SCORE_QUANTILES = np.array([0.5, 0.75, 0.9, 0.95, 0.99])
@@ -65,20 +63,6 @@ class Spread:
 
     def typical(self) -> float:
         return self.usual[1] if self.usual and self.shares[-1] < 0.5 else np.nan
-
-    def oddness(self, values: np.ndarray) -> np.ndarray:
-        """Roughly how many standard deviations each value lies from the typical one.
-
-        A number is over `UNUSUAL` exactly when it is outside the usual range.
-        """
-        rarity = np.sqrt(-2 * np.log(np.asarray(self.shares)[self.bins(values)]))
-        if self.is_category or not self.usual:
-            return rarity - np.sqrt(-2 * np.log(max(self.shares)))
-        low, middle, high = np.arcsinh(self.usual)
-        distance = np.abs(np.arcsinh(values) - middle) / ((high - low) / (2 * UNUSUAL) or 0.25)
-        is_usual = (self.usual[0] <= values) & (values <= self.usual[-1])
-        distance = np.where(is_usual, distance.clip(max=1), distance.clip(min=1.5))
-        return np.where(np.isnan(values), rarity - 1, distance)
 
 
 Profile = dict[str, Spread]

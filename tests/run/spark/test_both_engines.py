@@ -35,8 +35,10 @@ SETTINGS = {
             "name": ODD,
             "when": "\"category\" = 'it''s \\n ${spark.master}' -- it's rare",
             "since": "2024-01-01",
-        }
+        },
+        {"name": "listed", "when": "bad_shop or card_known_frauds > 0", "trial": True},
     ],
+    "lists": {"bad_shop": {"path": "shops.csv", "entity": "merchant"}},
     "spark": {
         "master": "local[1]",
         # Two batches to score. The rest only saves time on so few rows.
@@ -138,6 +140,7 @@ def built(simulation, tmp_path_factory):
     shutil.copy(duck.directory / KEY_FILE, spark.directory)
     for project in (duck, spark):
         (project.directory / "reports").mkdir()
+        csv.write_csv(rows[:3].select(["merchant"]), project.directory / "shops.csv")
     is_early = pc.field("reported_at") <= rows["occurred_at"][FIRST_ROWS - 1]
 
     engines.build("first", rows[:FIRST_ROWS], reports.filter(is_early))
@@ -155,6 +158,7 @@ def built(simulation, tmp_path_factory):
         shutil.copytree(transactions / "run_id=1", transactions / leftover)
     for project in (duck, spark):
         project.change(keep=["channel"])
+        csv.write_csv(rows[2:6].select(["merchant"]), project.directory / "shops.csv")
 
     # Ten rows come a second time, and five of them with a tip. Another file is in cents.
     second = [with_amounts(rows[FIRST_ROWS - 10 : FIRST_ROWS - 5], 1.15), rows[FIRST_ROWS - 5 :]]
@@ -197,6 +201,8 @@ def test_the_scores_of_one_model_agree(built):
         " from scored_transactions",
         "* from label_events",
         "* exclude (loaded_at) from loads",
+        "* exclude (fraud_probability, anomaly_score, graph_score, is_alert) from rule_inputs",
+        "* from known_frauds",
         "rule, condition, matches, frauds, precision from rule_results",
         "run_id, table_name, expectation, column_name, success from validation_results",
         "table_name, column_name, data_type_id, comment from duckdb_columns() where not internal",
@@ -209,7 +215,8 @@ def test_what_does_not_depend_on_the_model_is_published_alike(built, query):
 
 
 def test_text_stays_text(built, simulation):
-    (rule,) = built[0].spark.published("from rule_results").to_dict("records")
+    rules = built[0].spark.published("from rule_results where not is_trial")
+    (rule,) = rules.to_dict("records")
     assert rule["rule"] == ODD
     attempts = simulation[0].filter(pc.field("state") != "refund")
     assert rule["matches"] == attempts["category"].to_pylist().count(ODD) > 0
