@@ -132,3 +132,9 @@ select
 from changes
 where is_fraud is distinct from was_fraud
 {%- endmacro %}
+
+
+{# Whether any label may be an analyst's verdict, from a file or from the page. #}
+{% macro has_verdicts() %}
+    {{ return('verdicts' in fraudhouse.settings().feeds | map(attribute='kind') or 'review' in fraudhouse.store_sources(ever=true)) }}
+{% endmacro %}

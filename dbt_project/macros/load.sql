@@ -91,3 +91,41 @@
 {% macro money_at_stake(rows) -%}
     case when {{ rows }}.status = 'approved' and {{ rows }}.amount > 0 then {{ rows }}.amount else 0 * {{ rows }}.amount end
 {%- endmacro %}
+
+
+{#
+    Which of the servers' sources (served, posted, review) have a load: in this run, or `ever`.
+    Models leave out their SQL for the others, so a project without a server does not pay for it.
+    Only a model after `fh_new_loads` may ask.
+#}
+{% macro store_sources(ever=false) %}
+    {% set key, new_loads = 'fh_store_sources_' ~ invocation_id, fraudhouse.stored_relation('fh_new_loads') %}
+    {% if new_loads and key not in graph %}
+        {% set found = run_query(
+            'select source, max(is_new) from (select source, 1 as is_new from ' ~ new_loads
+            ~ ' union all select source, 0 from ' ~ fraudhouse.stored('fh_loads', {'source': 'string'}) ~ ' as stored) as loads'
+            ~ " where source in ('served', 'posted', 'review') group by source"
+        ) %}
+        {% do graph.update({key: dict(zip(found.columns[0].values(), found.columns[1].values() | map('int')))}) %}
+    {% endif %}
+    {{ return((graph[key] if new_loads else {}).items() | selectattr(1, 'ge', 0 if ever else 1) | map('first') | list) }}
+{% endmacro %}
+
+
+{# Whether a load brought payments from `fraudhouse serve`. #}
+{% macro is_served(load_id) -%}
+    {%- if 'served' in fraudhouse.store_sources(ever=true) -%}
+        {%- set stored = fraudhouse.stored('fh_loads', {'load_id': 'integer', 'source': 'string'}) -%}
+        {{ load_id }} in (
+            select served.load_id
+            from (
+                select load_id, source from {{ fraudhouse.place_of('fh_new_loads') }}
+                union all
+                select load_id, source from {{ stored }} as stored_loads
+            ) as served
+            where served.source = 'served'
+        )
+    {%- else -%}
+        false
+    {%- endif -%}
+{%- endmacro %}

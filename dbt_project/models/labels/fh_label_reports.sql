@@ -19,6 +19,7 @@ select
     reports.reported_second,
     clock.now_second as arrived_second,
     loads.precedence,
+    loads.store_position is not null as is_from_store,
     reports.row_key,
     reports.row_id,
     reports.load_id

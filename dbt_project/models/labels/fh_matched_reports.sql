@@ -61,6 +61,7 @@ matched as (
         reports.source,
         reports.precedence,
         reports.is_verdict,
+        reports.is_from_store,
         reports.says_fraud,
         reports.is_waiting,
         reports.outcome_text,
@@ -95,6 +96,17 @@ recodings as (
             false
         ) and candidates = 1 as is_recoding
     from matched
+),
+
+timed as (
+    select
+        *,
+        case
+            when is_verdict and follows_its_transaction and (is_revision or due_second > arrived_second) then arrived_second
+            when is_revision then greatest(due_second, arrived_second)
+            else due_second
+        end as known_second
+    from recodings
 )
 
 select
@@ -108,16 +120,26 @@ select
     occurred_second,
     reported_second,
     candidates,
-    case when is_recoding then false else says_fraud end as is_fraud,
+    case
+        when is_recoding then false
+        {%- if fraudhouse.store_sources(ever=true) %}
+        -- A server's entries have an order, so the last word of a second stands.
+        when is_from_store and row_id < max(row_id) over (partition by transaction_id, source, known_second) and candidates = 1
+            then null
+        -- "Unsure" on the page takes back the verdicts before it.
+        when
+            is_verdict and candidates = 1
+            and row_id < max(case when is_from_store and is_verdict and says_fraud is null then row_id end)
+            over (partition by transaction_id)
+            then null
+        {%- endif %}
+        else says_fraud
+    end as is_fraud,
     -- A report that was taken back outranks only silence, so that it overrules no other source.
     case
         when is_recoding then 2
         when load_id < max(case when is_recoding then load_id end) over (partition by transaction_id, source) then 1
         else precedence
     end as precedence,
-    case
-        when is_verdict and follows_its_transaction and (is_revision or due_second > arrived_second) then arrived_second
-        when is_revision then greatest(due_second, arrived_second)
-        else due_second
-    end as known_second
-from recodings
+    known_second
+from timed

@@ -8,7 +8,24 @@ select
     path || ' is held, and none of its rows is loaded. ' || held_reason
     || ' If the file is right, run `fraudhouse accept ' || cast(load_id as string) || '`.' as problem
 from {{ ref('fraudhouse', 'fh_mart_loads') }}
-where is_held
+where is_held and source not in ('served', 'review')
+union all
+select
+    'unreadable store' as kind,
+    path as subject,
+    held_reason as problem
+from {{ ref('fraudhouse', 'fh_held_files') }}
+where source in ('served', 'review')
+union all
+select
+    'lost store' as kind,
+    cast(load_id as string) as subject,
+    loss || ' Once that is settled, `fraudhouse unload ' || cast(load_id as string) || '` ends this notice.' as problem
+from {{ ref('fraudhouse', 'fh_loads') }}
+where
+    loss is not null
+    and loaded_at > (select this_run.started_at - interval 7 day from {{ ref('fraudhouse', 'fh_settings') }} as this_run)
+    and load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
 union all
 select
     'waiting labels' as kind,

@@ -1,7 +1,8 @@
--- One row per thing about training that needs a person, with the next step. `subject` stays the
+-- One row per thing about training or scores that needs a person, with the next step. `subject` stays the
 -- same for as long as the problem lasts.
 {{ config(materialized='fh_view') }}
 {%- set models = ref('fraudhouse', 'fh_models') %}
+{%- set decisions = ref('fraudhouse', 'fh_mart_decisions') %}
 
 with service as (
     select
@@ -23,6 +24,17 @@ with service as (
     cross join {{ ref('fraudhouse', 'fh_champion') }} as champion
     cross join {{ models }} as latest
     where latest.model_version = (select max(models.model_version) from {{ models }} as models)
+),
+
+-- The server's last day.
+comparisons as (
+    select
+        count(*) as compared,
+        count(*) filter (where comparison = 'gap') as gaps
+    from {{ decisions }}
+    where
+        comparison is not null
+        and decided_at > (select max(latest.decided_at) - interval 1 day from {{ decisions }} as latest)
 )
 
 select
@@ -47,3 +59,12 @@ select
     || refusal || ' Otherwise, undo the change.' as problem
 from service
 where note is null and has_labels and latest_has_labels and unserved is not null and refusal is not null
+union all
+select
+    'served scores differ' as kind,
+    '' as subject,
+    cast(gaps as string) || ' of the last ' || cast(compared as string) || ' scores of `fraudhouse serve` differ from'
+    || ' those of the build, and no late row explains it. In the table `decisions`, their `comparison` is `gap`. Restart'
+    || ' the server, and check that it runs the same release of fraudhouse as the build, in the same folder.' as problem
+from comparisons
+where gaps >= 3 and gaps > 0.01 * compared

@@ -3,7 +3,6 @@
 {%- set settings = fraudhouse.settings() %}
 {%- set committed = fraudhouse.last_commit().run %}
 {%- set active = ref('fraudhouse', 'fh_active_transactions') %}
-{%- set has_verdicts = 'verdicts' in settings.feeds | map(attribute='kind') %}
 
 with scored as (
     select
@@ -49,7 +48,7 @@ after_verdicts as (
     inner join scored on transactions.transaction_id = scored.transaction_id
     cross join stored
     where
-        {{ 'true' if has_verdicts and settings.verdict_alert_days and settings.time else 'false' }}
+        {{ 'true' if fraudhouse.has_verdicts() and settings.verdict_alert_days and settings.time else 'false' }}
         and transactions.run_id > {{ committed }}
         and transactions.attempted_status <> 'refund'
         and scored.occurred_second > confirmed.occurred_second

@@ -112,6 +112,15 @@ models:
       meta:
         key: [method, protocol, fold, metric]
 
+  - name: fh_decisions
+    description: >
+      One row per answer of `fraudhouse serve`, with how its score compares with the build's own. Rows
+      are only ever added.
+    config:
+      meta:
+        key: [transaction_id, load_id]
+    data_tests: [fraudhouse.unique_key]
+
   - name: fh_scores
     description: >
       One row per transaction and load, with its scores, which are written once. Rows are only ever

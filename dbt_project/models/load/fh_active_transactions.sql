@@ -1,5 +1,6 @@
 -- One row per transaction that has not been withdrawn, with its latest amount and status. Features
--- read `attempted_amount` and `attempted_status`, which no later row changes.
+-- read `attempted_amount` and `attempted_status`, which no later row changes. An outcome that is
+-- posted to the server tells how the attempt itself ended.
 {{ config(materialized='fh_view') }}
 {%- set edition = fraudhouse.edition() %}
 
@@ -10,7 +11,7 @@ select
     coalesce(amended.amount, transactions.amount) as amount,
     coalesce(amended.status, transactions.status, 'approved') as status,
     transactions.amount as attempted_amount,
-    coalesce(transactions.status, 'approved') as attempted_status,
+    coalesce(amended.posted_status, transactions.status, 'approved') as attempted_status,
     amended.known_second as amended_second,
     {%- for column in fraudhouse.settings().stored_columns if column not in ('amount', 'status') %}
     transactions.{{ column }},

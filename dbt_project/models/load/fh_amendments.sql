@@ -1,4 +1,5 @@
 -- One row per change that a later row makes to the amount or the status of a stored transaction.
+-- An outcome that was posted to `fraudhouse serve` has no amount.
 -- A refund under the payment's own id changes neither: the payment was still approved.
 {{ fraudhouse.history() }}
 {%- set outcomes = ref('fraudhouse', 'fh_row_outcomes') %}
@@ -28,11 +29,12 @@ last_heard as (
 sent as (
     select
         outcomes.stored_row_id as transaction_row_id,
-        outcomes.occurred_second as event_second,
+        coalesce(outcomes.occurred_second, outcomes.original_second) as event_second,
         lines.row_id,
         lines.amount,
         lines.status,
         lines.load_id,
+        lines.fault is not null as is_posted,
         outcomes.was_stored
     from {{ outcomes }} as outcomes
     inner join {{ ref('fraudhouse', 'fh_new_transactions') }} as lines on outcomes.row_id = lines.row_id
@@ -46,7 +48,7 @@ sent as (
             or outcomes.occurred_second > outcomes.original_second
             or {{ fraudhouse.load_of('coalesce(last_heard.row_id, outcomes.stored_row_id)') }} < late.held_load_id
         )
-        and outcomes.is_sound
+        and (outcomes.is_sound or lines.fault = 'outcome')
         and lines.status <> 'refund'
         and ({{ tojson('amount' in changed or 'status' in changed) }} or not (loads.is_reread and outcomes.was_stored))
         and outcomes.stored_row_id in (
@@ -63,8 +65,8 @@ sent as (
 versions as (
     select
         row_id as transaction_row_id,
-        -- A refund that came before its payment gives way to it.
-        case when status = 'refund' then null else occurred_second end as event_second,
+        -- A refund that came before its payment gives way to it, and a request comes before all else.
+        case when status = 'refund' or {{ fraudhouse.is_served('load_id') }} then null else occurred_second end as event_second,
         0 as row_id,
         amount,
         coalesce(status, 'approved') as status
@@ -93,6 +95,7 @@ select
     sent.amount,
     sent.status,
     sent.load_id,
+    sent.is_posted,
     case
         when sent.was_stored then (select max(latest.occurred_second) from {{ transactions }} as latest)
         else sent.event_second
@@ -101,4 +104,4 @@ from sent
 inner join steps on sent.row_id = steps.row_id
 where
     steps.follows_the_attempt
-    and (sent.amount is distinct from steps.amount_before or sent.status <> steps.status_before)
+    and ((sent.amount is distinct from steps.amount_before and not sent.is_posted) or sent.status <> steps.status_before)

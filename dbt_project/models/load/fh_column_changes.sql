@@ -23,11 +23,12 @@ with effects as (
         max(occurred_second) filter (where {{ is_missing }})
     from {{ reread }}
     {%- if change == 'repointed' and column.endswith('_id') and column[:-3] in settings.entities %}
-    -- A column that was only renamed still brings the ids that are stored.
+    -- A column that was only renamed still brings the ids that are stored. A served payment may
+    -- never be in a file, and keeps the id that it has.
     having
         case
             when
-                bool_and(has_{{ column }})
+                bool_and(has_{{ column }} or is_served)
                 or bool_or(old_{{ column }} in (select lines.{{ column }} from {{ lines }} as lines))
                 then true
             else {{ fraudhouse.refuse(

@@ -12,7 +12,9 @@ with counts as (
         count(*) filter (where outcome = 'skipped') as rows_skipped,
         count(reason) as rows_rejected,
         -- These get another try if the load that they differ from is withdrawn.
-        count(*) filter (where outcome in ('conflict', 'folded') and was_stored) as rows_conflicting
+        count(*) filter (
+            where outcome in ('conflict', 'folded') and {{ fraudhouse.load_of('stored_row_id') }} <> load_id
+        ) as rows_conflicting
     from {{ ref('fraudhouse', 'fh_row_outcomes') }}
     group by load_id
 ),
@@ -49,6 +51,8 @@ select
     loads.content_hash,
     case when held.load_id is null then loads.copy_of end as copy_of,
     loads.model_days,
+    loads.store_position,
+    loads.loss,
     case
         when loads.load_id = max(loads.load_id) over ()
             then (select max(carriers.memory) from {{ ref('fraudhouse', 'fh_new_loads') }} as carriers)

@@ -12,7 +12,9 @@ with first_lines as (
         stored_row_id,
         min(row_id) as row_id
     from {{ ref('fraudhouse', 'fh_row_outcomes') }}
-    where outcome in ('repeated', 'folded') and is_sound and occurred_second = original_second
+    where outcome in ('repeated', 'folded') and is_sound and (
+        occurred_second = original_second or {{ fraudhouse.is_served(fraudhouse.load_of('stored_row_id')) }}
+    )
     group by stored_row_id
 )
 
@@ -33,6 +35,7 @@ select
         {%- endif %}
     end as {{ column }},
     {%- endfor %}
+    {{ fraudhouse.is_served(fraudhouse.load_of('stored.row_id')) }} as is_served,
     stored.occurred_second,
     stored.row_id
 from {{ fraudhouse.stored_transactions(stored_types) }} as stored

@@ -17,6 +17,6 @@ select
 from {{ fraudhouse.stored('fh_loads', {
     'load_id': 'integer', 'source': 'string', 'stamp': 'string', 'content_hash': 'string', 'copy_of': 'integer',
     'rows_read': 'bigint', 'rows_new': 'bigint', 'rows_conflicting': 'bigint', 'model_days': 'string', 'memory': 'string',
-    'held_reason': 'string', 'held_under': 'string',
+    'held_reason': 'string', 'held_under': 'string', 'store_position': 'bigint',
 }) }} as loads
 left join withdrawals on loads.load_id = withdrawals.load_id

@@ -21,6 +21,7 @@ with lines as (
         lines.stored_second as occurred_second,
         lines.status,
         lines.problem,
+        lines.entry is not null as is_served,
         case
             when lines.fault is not null then lines.fault
             when lines.stored_second >= limits.future_second then 'future'
@@ -43,18 +44,19 @@ doubled as (
 originals as (
     select *
     from (
-        select transaction_id as row_key, row_id, true as is_stored, {{ narrow | join(', ') }}
+        select transaction_id as row_key, row_id, true as is_stored, {{ fraudhouse.is_served('stored.load_id') }} as is_served, {{ narrow | join(', ') }}
         from {{ fraudhouse.stored_transactions(dict(narrow, transaction_id='string')) }} as stored
         where transaction_id in (select lines.row_key from lines)
         union all
-        select row_key, row_id, false as is_stored, {{ narrow | join(', ') }}
+        select row_key, row_id, false as is_stored, is_served, {{ narrow | join(', ') }}
         from lines
         where fault is null and {{ fraudhouse.join_key('row_key') }} in (select doubled.key_hash from doubled)
     ) as rivals
     qualify row_number() over (
         partition by row_key
         order by
-            is_stored desc, status = 'refund' asc, case when {{ has_events }} then occurred_second end asc, row_id asc
+            is_stored desc, is_served desc, status = 'refund' asc,
+            case when {{ has_events }} then occurred_second end asc, row_id asc
     ) = 1
 ),
 
@@ -107,22 +109,26 @@ select
     lines.row_key,
     lines.occurred_second,
     lines.problem,
-    lines.fault is null and differences.has_other_currency is not true as is_sound,
+    lines.fault is null and not lines.is_served and differences.has_other_currency is not true as is_sound,
     coalesce(originals.row_id, case when lines.fault is null then lines.row_id end) as stored_row_id,
     coalesce(originals.occurred_second, lines.occurred_second) as original_second,
     coalesce(originals.is_stored, false) as was_stored,
     case
         when lines.fault = 'incomplete' then case when originals.row_id is null then 'broken' else 'folded' end
+        when lines.fault = 'outcome' then case when originals.row_id is null then 'skipped' else 'folded' end
         when lines.fault is not null then lines.fault
         when coalesce(originals.row_id, lines.row_id) = lines.row_id then 'new'
         when differences.has_other_entity then 'conflict'
+        -- A request knows less of a payment than the file that came before it.
+        when lines.is_served then 'repeated'
+        -- A checkout and an export seldom agree on the second.
         when differences.has_other_time or differences.has_other_currency
-            then case when {{ has_events }} then 'folded' else 'conflict' end
+            then case when {{ has_events }} or originals.is_served then 'folded' else 'conflict' end
         -- Two amounts in one file, with no status to order them, may be two payments or two items.
         when differences.has_other_amount and differences.is_same_file and not {{ has_events }} then 'conflict'
         when differences.has_other_amount or differences.has_other_status then 'folded'
         when differences.has_other_details
-            then case when {{ has_events }} or differences.is_same_file then 'folded' else 'conflict' end
+            then case when {{ has_events }} or differences.is_same_file or originals.is_served then 'folded' else 'conflict' end
         else 'repeated'
     end as outcome
 from lines

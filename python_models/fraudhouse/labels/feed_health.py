@@ -8,6 +8,7 @@ import pyarrow as pa
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.fields import possible_fields
 from fraudhouse.load.layouts import TRANSACTIONS
+from fraudhouse.load.served import SERVED
 from fraudhouse.progress import say
 from fraudhouse.settings.sources import DAY, LabelFeed
 from fraudhouse.warehouse import Warehouse
@@ -74,20 +75,23 @@ def _say_loads(warehouse: Warehouse) -> int:
         select
             source,
             count(*) as files,
+            max(case when store_position is not null then path end) as store,
             cast(sum(rows_new) as bigint) as new,
             cast(sum(rows_repeated) as bigint) as repeated,
             cast(sum(rows_amended) as bigint) as amended,
             cast(sum(rows_skipped) as bigint) as skipped,
             cast(sum(rows_rejected) as bigint) as rejected
         from loads
-        where run_id = {warehouse.run_id} and copy_of is null and held_reason is null
+        where run_id = {warehouse.run_id} and copy_of is null
+            and held_reason is null and loss is null
         group by source
         order by min(load_id)
         """
     )
     for row in sources:
-        what = TRANSACTIONS if row["source"] == TRANSACTIONS else f"labels ({row['source']})"
-        files = "1 file" if row["files"] == 1 else f"{row['files']:,} files"
+        is_labels = row["source"] not in (TRANSACTIONS, SERVED)
+        what = f"labels ({row['source']})" if is_labels else TRANSACTIONS
+        files = row["store"] or ("1 file" if row["files"] == 1 else f"{row['files']:,} files")
         amended = f" ({row['amended']:,} with a new amount or status)" if row["amended"] else ""
         skipped = f" {row['skipped']:,} skipped," if row["skipped"] else ""
         say(

@@ -98,6 +98,8 @@ class Conversion:
         for field in self._present("label"):
             schemes = self._read.get("scheme", pa.nulls(len(self.rows), pa.string()))
             outcome = read_outcomes(self._lowered(field), schemes, self.layout)
+            if self.layout.skips_blank_labels:
+                self._mark(outcome["outcome_text"].is_null(), SKIPPED)
             columns |= {name: pc.if_else(is_unwanted, None, outcome[name]) for name in outcome}
         return columns
 

@@ -32,6 +32,8 @@ class Layout:
     status_values: Mapping[str, str]
     #: A feed's kind, or None for the transactions.
     kind: str | None
+    #: In a sheet of verdicts, a row that was left blank says nothing.
+    skips_blank_labels: bool = False
 
     @property
     def is_feed(self) -> bool:
@@ -112,6 +114,7 @@ def feed_layout(feed: LabelFeed, settings: SourceSettings) -> Layout:
         not_card_numbers=settings.not_card_numbers,
         status_values={},
         kind=feed.kind,
+        skips_blank_labels=feed.kind == "verdicts" and not feed.lists_every_fraud,
     )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -42,6 +42,10 @@ class Load:
     currency_sign: str | None = None
     #: Its bytes are UTF-8 with more than ASCII, although the settings name another encoding.
     is_really_utf8: bool = False
+    #: How far a server's store is loaded with it.
+    store_position: int | None = None
+    #: What may be lost, where it only notes that a store was deleted or restored.
+    loss: str | None = None
     #: The run's last load carries its `Memory`, as JSON.
     memory: str | None = None
 
@@ -72,7 +76,7 @@ class Ledger:
         self,
         loads: list[dict[str, Any]],
         request: Mapping[str, Any] | None = None,
-        changed_columns: Collection[str] = (),
+        changed_columns: Mapping[str, str] | None = None,
         settings_digest: str = "",
     ) -> None:
         loads = sorted(loads, key=lambda load: load["load_id"])
@@ -80,10 +84,20 @@ class Ledger:
         unload, accept = ((request or {}).get(action, []) for action in ("unload", "accept"))
         if unknown := {*unload, *accept} - set(by_id):
             raise FraudhouseError(f"There is no load {min(unknown)}. The table `loads` lists them.")
+        self._positions = {
+            load["source"]: load["store_position"] for load in loads if load.get("store_position")
+        }
+        for load_id in unload if (request or {}).get("allow_reload") else ():
+            if by_id[load_id].get("store_position"):
+                raise FraudhouseError(
+                    f"Load {load_id} came from a server, so there is no file to read again."
+                    " Unload it without --allow-reload."
+                )
         withdrawn = {load_id for load_id, load in by_id.items() if load["may_reload"] is not None}
         self.is_withdrawing = any(load["is_withdrawn_now"] for load in loads)
         self.stored_rows = sum(load["rows_new"] for load in loads)
-        self.changed_columns = changed_columns
+        #: How each changed: `new`, `repointed` or `reread`.
+        self.changed_columns = changed_columns or {}
         self._last_id = max(by_id, default=0)
         self._accepted = {_content(by_id[load_id]) for load_id in accept}
         self._originals: dict[tuple[str, str], int] = {}
@@ -125,6 +139,14 @@ class Ledger:
 
     def has_seen(self, stamp: str) -> bool:
         return stamp in self._stamps
+
+    def store_position(self, source: str) -> int:
+        """How far a server's store is loaded. A load that was withdrawn does not come again."""
+        return self._positions.get(source, 0)
+
+    def enter_store(self, source: str, name: str, content: str) -> Load:
+        self._last_id += 1
+        return Load(self._last_id, source, name, f"{source} {content}", content)
 
     def model_days(self) -> dict[str, str]:
         """The fingerprint that each day of the user's model had when it was last read."""

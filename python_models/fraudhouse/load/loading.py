@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -24,6 +25,7 @@ from fraudhouse.load.joining import JoinedColumns
 from fraudhouse.load.keys import read_key
 from fraudhouse.load.layouts import TRANSACTIONS, Layout, feed_layout, transaction_layout
 from fraudhouse.load.ledger import LINES_PER_LOAD, Ledger, Load
+from fraudhouse.load.served import PRECEDENCE, Served
 from fraudhouse.load.withheld import Withheld
 from fraudhouse.progress import say
 from fraudhouse.settings import Settings
@@ -32,20 +34,23 @@ from fraudhouse.settings.sources import Files, LabelFeed
 MOST_BROKEN_SHARE = 0.01
 #: With this many broken rows, and more broken than sound, the rest of a file is not read.
 _HOPELESS_ROWS = 10_000
-_PRECEDENCE = {"verdicts": 200, "fraud_reports": 300, "chargebacks": 400}
 _BOOKKEEPING = {"load_id": pa.int32(), "row_id": pa.int64(), "is_unknown": pa.bool_()}
-_BOOKKEEPING |= dict.fromkeys(("fault", "problem", "row_key", "outcome_text"), pa.string())
+_BOOKKEEPING |= dict.fromkeys(("fault", "problem", "row_key", "outcome_text", "entry"), pa.string())
 _LOADS = pa.schema(
     dict.fromkeys(("load_id", "copy_of", "precedence"), pa.int32())
     | dict.fromkeys(("source", "path", "stamp", "content_hash", "key_columns"), pa.string())
     | dict.fromkeys(("model_days", "memory", "held_reason", "held_under"), pa.string())
-    | dict.fromkeys(("absent_columns", "currency_sign"), pa.string())
+    | dict.fromkeys(("absent_columns", "currency_sign", "loss"), pa.string())
+    | {"store_position": pa.int64()}
     | dict.fromkeys(("is_accepted", "is_reread", "is_really_utf8"), pa.bool_())
 )
 
 
 class Loading:
-    """One run's reading. `model` is the user's dbt model, where that is the source."""
+    """One run's reading. `model` is the user's dbt model, where that is the source.
+
+    `folder` has the servers' stores, where it is not the warehouse folder of the settings.
+    """
 
     def __init__(
         self,
@@ -53,6 +58,7 @@ class Loading:
         project_dir: Path,
         ledger: Ledger,
         model: duckdb.DuckDBPyRelation | None = None,
+        folder: Path | None = None,
     ) -> None:
         self.settings, self.project_dir = settings, project_dir
         self.ledger, self.model = ledger, model
@@ -68,6 +74,8 @@ class Loading:
         self.memory, identity = continue_from(ledger.memory, settings, self.guard)
         self.layout = transaction_layout(settings, identity)
         self.arrivals = Arrivals(ledger, project_dir)
+        folder = folder or project_dir / settings.warehouse
+        self.served = Served(folder, ledger, self.arrivals.loads)
         self.rows_read: Counter[int] = Counter()
         self._broken: Counter[int] = Counter()
         self._first_fault: dict[int, str] = {}
@@ -92,13 +100,16 @@ class Loading:
         )
 
     def transactions(self) -> Iterator[pa.RecordBatch]:
+        self.served.begin()
         yield from self._convert(self.layout, self._transaction_chunks())
         self._require_transactions()
+        yield from self.served.transactions(self.layout, self.transaction_schema, self.secrets)
 
     def reports(self) -> Iterator[pa.RecordBatch]:
         for feed in self.settings.labels:
             layout = feed_layout(feed, self.settings)
             yield from self._convert(layout, self._report_chunks(feed, layout))
+        yield from self.served.reports(self.report_schema)
 
     def loads(self) -> pa.Table:
         """The files that were read to their end. The rows of any other do not count."""
@@ -130,23 +141,10 @@ class Loading:
 
     def _transaction_chunks(self) -> Iterator[tuple[Load, pa.Table]]:
         source, layout = self.settings.transactions, self.layout
-        outcome = [field.name for field in layout.of_kinds(*OUTCOME)]
-        columns = layout.columns(optional=outcome)
-        old_columns = layout.columns(optional=[*outcome, *self.ledger.changed_columns])
-        details = [field.name for field in layout.of_kinds("entity", "number", "category", "kept")]
-        accepted_columns = layout.columns(
-            optional=[*outcome, *self.ledger.changed_columns, *details]
-        )
-        wanted = list(columns.names or ())
-
-        def columns_of(load: Load) -> Columns:
-            return (
-                accepted_columns if load.is_accepted else old_columns if load.is_reread else columns
-            )
-
+        wanted = list(layout.columns().names or ())
         if self.model is not None:
             chunks = self.arrivals.from_model(
-                f"model {source.model}", self.model, layout, columns, self.guard.key
+                f"model {source.model}", self.model, layout, self._columns(), self.guard.key
             )
         else:
             join_paths = self._find(source.join) if source.join else []
@@ -156,9 +154,10 @@ class Loading:
             paths = self._find(source, *join_paths, *feed_paths) if source.path else []
             if source.join and self.arrivals.has_new(TRANSACTIONS, paths):
                 self._joined = JoinedColumns(join_paths, source.join, str(self.settings.id), wanted)
-                for each in (columns, old_columns, accepted_columns):
-                    each.optional = {*each.optional, *self._joined.names}
-            chunks = self.arrivals.from_files(TRANSACTIONS, paths, source, columns_of)
+            columns = cache(self._columns)
+            chunks = self.arrivals.from_files(
+                TRANSACTIONS, paths, source, lambda load: columns(load.is_reread, load.is_accepted)
+            )
         unseen = set(wanted) - set(self._joined.names if self._joined else ())
         has_chunks = False
         for load, chunk in chunks:
@@ -170,6 +169,16 @@ class Loading:
                 f"No file has the label column {min(unseen)!r}. Correct `label`, or remove it"
                 " to rank without labels."
             )
+
+    def _columns(self, is_reread: bool = False, is_accepted: bool = False) -> Columns:
+        """An old file may lack the columns of a changed role, and an accepted one any detail."""
+        details = ("entity", "number", "category", "kept") if is_accepted else ()
+        optional = [field.name for field in self.layout.of_kinds(*OUTCOME, *details)]
+        if is_reread or is_accepted:
+            optional += self.ledger.changed_columns
+        columns = self.layout.columns(optional)
+        columns.optional = {*columns.optional, *(self._joined.names if self._joined else ())}
+        return columns
 
     def _report_chunks(self, feed: LabelFeed, layout: Layout) -> Iterator[tuple[Load, pa.Table]]:
         is_missing = (
@@ -184,7 +193,7 @@ class Loading:
         columns, paths = layout.columns(optional=REMARKS), self._find(feed)
         key_columns = ",".join(sorted(key_fields(feed, self.settings)))
         for load, chunk in self.arrivals.from_files(feed.title, paths, feed, lambda _: columns):
-            load.key_columns, load.precedence = key_columns, _PRECEDENCE[feed.kind]
+            load.key_columns, load.precedence = key_columns, PRECEDENCE[feed.kind]
             yield load, chunk
 
     def _convert(
@@ -263,12 +272,13 @@ class Loading:
         source = self.settings.transactions
         if self.arrivals.waiting:
             raise FraudhouseError(self.arrivals.waiting[0])
-        if self.ledger.is_withdrawing or not (self.ledger.is_new or self.arrivals.loads):
+        has_files = any(load.source == TRANSACTIONS for load in self.arrivals.loads.values())
+        if self.ledger.is_withdrawing or not (self.ledger.is_new or has_files):
             raise FraudhouseError(
                 "No transaction would be left. Put the corrected file in place first, or pass"
                 " --allow-reload to read the same one with corrected settings."
             )
-        if self.arrivals.loads:
+        if has_files:
             raise FraudhouseError(
                 f"{source.path or source.model} is empty: it has a header, but no transactions."
             )

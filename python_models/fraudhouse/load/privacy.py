@@ -53,6 +53,8 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
         return
     unfinished.touch()
     store.overwrite(purge.cleaners())
+    if purge.emptied:
+        loading.served.serve.erase(purge.emptied)
     _clear_traces(warehouse, scope)
     keep_database_private(warehouse)
     unfinished.unlink()

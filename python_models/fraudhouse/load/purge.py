@@ -157,6 +157,8 @@ class Purge:
                 columns |= self._clean_reasons(columns, message)
             else:
                 columns[message] = _each(columns[message], _without_value)
+        if table == "fh_decisions" and self.emptied:
+            columns["reasons"] = pa.nulls(len(batch), pa.string())
         if "profile" in columns:
             columns["profile"] = _each(columns["profile"], self._clean_profile)
         if table == "fh_models":

@@ -29,12 +29,12 @@ def read_new_files(warehouse: Warehouse) -> pa.Table:
     changed = warehouse.rows(
         "select * from changed_columns where change not in ('first', 'dropped')"
     )
-    names = [row["column_name"] for row in changed]
-    ledger = Ledger(stored, warehouse.request, names, reading_digest(settings))
+    changes = {row["column_name"]: row["change"] for row in changed}
+    ledger = Ledger(stored, warehouse.request, changes, reading_digest(settings))
     if ledger.is_new:
         _simulate_if_asked(warehouse)
     model = warehouse.connection.table("users_model") if settings.transactions.model else None
-    loading = Loading(settings, warehouse.project_dir, ledger, model)
+    loading = Loading(settings, warehouse.project_dir, ledger, model, warehouse.folder)
     warehouse.folder.mkdir(parents=True, exist_ok=True)
     for kind, schema, batches in (
         ("transactions", loading.transaction_schema, loading.transactions()),
@@ -68,9 +68,8 @@ def _take_rows(warehouse: Warehouse, kind: str) -> pa.RecordBatchReader:
     if not path.exists():
         raise FraudhouseError("No files have been read in this run. Build without --select.")
     keep_database_private(warehouse)
-    finished = warehouse.query("select load_id from new_loads where held_reason is null")[
-        0
-    ].combine_chunks()
+    finished = warehouse.query("select load_id from new_loads where held_reason is null")[0]
+    finished = finished.combine_chunks()
     file = pa.OSFile(str(path))
     stream = pa.ipc.open_stream(file)
 

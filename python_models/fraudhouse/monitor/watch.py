@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection
 from fraudhouse.labels.renaming import is_label_renamed
 from fraudhouse.learning import BUILD_FOLD
 from fraudhouse.load.layouts import TRANSACTIONS
+from fraudhouse.load.served import SERVED
 from fraudhouse.monitor import rules
 from fraudhouse.monitor.problems import Problem
 from fraudhouse.settings import Settings
@@ -40,8 +41,9 @@ class Watch:
         self.latest = latest and datetime.fromisoformat(str(latest))
         self.arrivals = self._rows(
             f"select run_id, max(loaded_at), min(load_id) from loads where {_LOADED}"
-            " and source = ? and rows_new > 0 group by run_id order by run_id desc limit 2000",
-            TRANSACTIONS,
+            " and source in (?, ?) and rows_new > 0 group by run_id order by run_id desc"
+            " limit 2000",
+            *(TRANSACTIONS, SERVED),
         )
 
     def problems(self) -> list[Problem]:
@@ -72,12 +74,13 @@ class Watch:
                 continue
             if not rules.rejects_too_many(rejected - self._mended(load_id), read, since):
                 continue
+            cause = "what the caller sends" if source == SERVED else "the file"
             by_source[source] = Problem(
                 "rejected rows",
                 source,
                 f"{rejected:,} of the {read:,} rows of {path} were rejected. `fraudhouse sql"
-                f" 'from rejected_rows where load_id = {load_id}'` gives the reasons. Correct the"
-                f" file, or withdraw it with `fraudhouse unload {load_id}`.",
+                f" 'from rejected_rows where load_id = {load_id}'` gives the reasons. Correct"
+                f" {cause}, or withdraw it with `fraudhouse unload {load_id}`.",
                 ends_at=str(loaded_at + _WEEK),
             )
         yield from by_source.values()
@@ -137,17 +140,24 @@ class Watch:
         )
         if not labelled:
             return
+        # Once payments are served, the files that bring their labels have no new rows.
         files = self._rows(
-            f"select path from loads where {_LOADED} and source = ? and rows_new > 0"
-            " and load_id > ? order by load_id desc limit 3",
-            TRANSACTIONS,
-            labelled[-1][0],
+            f"""
+            select path, source = $1 from loads
+            where {_LOADED} and source in ($1, $2) and load_id > $3 and (rows_new > 0 or (
+                source = $1 and load_id > (select min(load_id) from loads where source = $2)
+            ))
+            order by source = $1 desc, load_id desc limit 3
+            """,
+            *(TRANSACTIONS, SERVED, labelled[-1][0]),
         )
         if not files:
             return
         [(with_labels,)] = self._rows("select path from loads where load_id = ?", labelled[-1][0])
-        without = files[0][0]
-        if is_label_renamed(settings, self.project_dir / with_labels, self.project_dir / without):
+        without, is_file = files[0]
+        if is_file and is_label_renamed(
+            settings, self.project_dir / with_labels, self.project_dir / without
+        ):
             yield Problem(
                 "labels stopped",
                 TRANSACTIONS,

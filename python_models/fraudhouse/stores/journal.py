@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 END = 2**63 - 1
 _BUSY_SECONDS = 30
 _LOG_BYTES = 16 * 2**20
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
+to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(kw_only=True)
@@ -31,6 +31,10 @@ class Entry:
     table: ClassVar[str]
     #: Set by the store.
     position: int = field(default=0, compare=False)
+
+    @property
+    def recorded_second(self) -> int:
+        return self.position // 10**6
 
     @property
     def recorded_at(self) -> datetime:
@@ -95,7 +99,7 @@ class Journal:
 
     def _about(self, kind: type[E], transaction_ids: Sequence[str]) -> list[E]:
         where = "transaction_id in (select value from json_each(?)) order by position"
-        return self._select(kind, where, _to_json(list(transaction_ids)))
+        return self._select(kind, where, to_json(list(transaction_ids)))
 
     def _add(self, entries: Sequence[Entry]) -> None:
         with self._writing() as connection:
@@ -109,7 +113,7 @@ class Journal:
             connection.execute(
                 f"insert into {entry.table} values ({','.join('?' * len(columns))})",
                 [
-                    _to_json(getattr(entry, name)) if of in (dict, list) else getattr(entry, name)
+                    to_json(getattr(entry, name)) if of in (dict, list) else getattr(entry, name)
                     for name, of in columns.items()
                 ],
             )

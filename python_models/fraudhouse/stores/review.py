@@ -18,6 +18,10 @@ class Verdict(Entry):
     #: Free of secrets, as `fraudhouse.load.cards.redact` makes it.
     note: str | None = None
 
+    @property
+    def is_fraud(self) -> bool | None:
+        return {"fraud": True, "genuine": False}.get(self.verdict)
+
 
 @dataclass(kw_only=True)
 class ListEntry(Entry):

@@ -2,11 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fraudhouse.stores.journal import END, Entry, Journal
+from fraudhouse.stores.journal import END, Entry, Journal, to_json
 
 Action = Literal["approve", "review", "decline"]
 #: For how long an entry stays after it was written, although a build has loaded it.
@@ -22,6 +22,8 @@ class Decision(Entry):
     #: What the model and the rules decided. In shadow mode the answer was `approve` all the same.
     decision: Action
     is_shadow: bool = False
+    #: The build whose history and model gave the answer.
+    run_id: int | None = None
     model_version: int | None = None
     fraud_probability: float | None = None
     risk: float | None = None
@@ -63,6 +65,7 @@ class ServeStore(Journal):
     kinds = (Decision, Outcome, PostedLabel)
     more_schema = (
         "unique index if not exists by_id on decisions (transaction_id)",
+        "index if not exists outcomes_by_id on outcomes (transaction_id)",
         "index if not exists for_review on decisions (position) where decision = 'review'",
         "table if not exists loaded (position integer primary key)",
     )
@@ -89,6 +92,19 @@ class ServeStore(Journal):
     def decisions_for(self, transaction_ids: Sequence[str]) -> dict[str, Decision]:
         return {each.transaction_id: each for each in self._about(Decision, transaction_ids)}
 
+    def outcomes_for(self, transaction_ids: Sequence[str], until: int = END) -> dict[str, Outcome]:
+        """The latest of each."""
+        outcomes = self._about(Outcome, transaction_ids)
+        return {each.transaction_id: each for each in outcomes if each.position <= until}
+
+    def decided_among(self, transaction_ids: Sequence[str], since: int, until: int) -> set[str]:
+        found = self.query(
+            "select transaction_id from decisions indexed by by_id where position > ?"
+            " and position <= ? and transaction_id in (select value from json_each(?))",
+            *(since, until, to_json(list(transaction_ids))),
+        )
+        return {transaction_id for (transaction_id,) in found}
+
     def for_review(self, since: int = 0, until: int = END, limit: int = -1) -> list[Decision]:
         """The `review` decisions, oldest first, at a cost that the others do not add to."""
         where = "decision = 'review' and position > ? and position <= ? order by position limit ?"
@@ -108,6 +124,16 @@ class ServeStore(Journal):
     def released(self) -> int:
         """Entries before this position may have been dropped."""
         return max((each for (each,) in self.query("select position from loaded")), default=0)
+
+    def erase(self, columns: Collection[str]) -> None:
+        """For stored columns that turn out to hold secrets, which a reason may quote too."""
+        if not self.position():
+            return
+        paths = [f"$.{column}" for column in columns]
+        with self._writing() as connection:
+            without = f"json_remove(payment{', ?' * len(paths)})"
+            connection.execute(f"update decisions set payment = {without}, reasons = '[]'", paths)
+        self.query("pragma wal_checkpoint(truncate)")
 
     def _drop_old(self, connection: sqlite3.Connection, most: int) -> None:
         """Each write clears a little more than it adds, so that none has to wait for long."""
