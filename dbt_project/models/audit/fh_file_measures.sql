@@ -146,6 +146,8 @@ fills as (
         {%- endfor %}
         count(*) as row_count
     from {{ name }}
+    -- A request may have what no file has.
+    where not {{ fraudhouse.is_served('load_id') }}
     group by load_id
     {{ 'union all' if loop.first }}
     {%- endfor %}

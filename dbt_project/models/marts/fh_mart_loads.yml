@@ -9,7 +9,9 @@ models:
       - name: load_id
         description: The load's number, which `fraudhouse unload` and `fraudhouse accept` take.
       - name: source
-        description: "`transactions`, or the name of a label feed."
+        description: >
+          `transactions`, or the name of a label feed. From the servers, `served` for payments and their
+          outcomes, `posted` for labels and `review` for verdicts.
       - name: path
         description: The file, or `model` and the name of your dbt model.
       - name: loaded_at

@@ -35,8 +35,6 @@ select
     dense_rank() over (order by new_rows.day, new_rows.load_id, scores.score_kind) - 1 as part
 from new_rows
 inner join parts on new_rows.day = parts.day and new_rows.load_id = parts.load_id
-inner join {{ ref('fraudhouse', 'fh_scores') }} as scores
+inner join {{ ref('fraudhouse', 'fh_new_scores') }} as scores
     on new_rows.transaction_id = scores.transaction_id and new_rows.load_id = scores.load_id
-where
-    scores.run_id > {{ fraudhouse.last_commit().run }}
-    and abs(new_rows.row_hash % 1000003) * parts.stands_for < 1000003
+where abs(new_rows.row_hash % 1000003) * parts.stands_for < 1000003

@@ -20,6 +20,7 @@ def model(dbt, session):
         cards_at_risk=dbt.ref("fraudhouse", "fh_mart_cards_at_risk"),
         common_merchants=dbt.ref("fraudhouse", "fh_mart_common_merchants"),
         daily_performance=dbt.ref("fraudhouse", "fh_mart_daily_performance"),
+        decisions=dbt.ref("fraudhouse", "fh_mart_decisions"),
         drift=dbt.ref("fraudhouse", "fh_mart_drift"),
         feature_search=dbt.ref("fraudhouse", "fh_mart_feature_search"),
         headline=dbt.ref("fraudhouse", "fh_mart_headline"),
