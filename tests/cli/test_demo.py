@@ -20,6 +20,7 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
     first = demo(directory)
     assert first.exit_code == 0, first.output
     assert len(re.findall(r"^A-tx_\d+ ", first.stdout, re.MULTILINE)) == 10
+    assert re.search(r"fraudhouse review .* http://127.0.0.1:8081\n$", first.stdout)
     found = re.search(r"^average_precision +hybrid_xgboost +(\S+)", first.stdout, re.MULTILINE)
     assert float(found[1]) > 0.15  # Ten times the fraud rate.
     counts = {

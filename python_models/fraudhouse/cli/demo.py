@@ -6,8 +6,27 @@ from pathlib import Path
 import click
 
 from fraudhouse.cli.output import print_rows
+from fraudhouse.cli.review import PORT
 
 _DATA = "simulated"
+#: They are empty until an analyst adds to them on the page.
+_LISTS = {
+    "lists": {
+        "blocked_card": {"entity": "card"},
+        "blocked_device": {"entity": "device"},
+        "watched_merchant": {"entity": "merchant"},
+    },
+    "rules": [
+        {"name": "blocked", "when": "blocked_card or blocked_device", "action": "decline"},
+        {"name": "watched", "when": "watched_merchant"},
+    ],
+}
+_NEXT = """
+Next:
+  cd {directory}
+  fraudhouse report                    # one page for a manager
+  fraudhouse token me --role analyst   # prints the token to sign in with
+  fraudhouse review                    # the analysts' page, at http://127.0.0.1:{port}"""
 _RESULTS = {
     "What was loaded (only approved payments get a label)": """
         select
@@ -49,7 +68,7 @@ _RESULTS = {
     help="How many transactions a new demo simulates.",
 )
 def demo(directory: Path, rows: int) -> None:
-    """Simulate transactions, build, and print the top alerts and the metrics.
+    """Simulate transactions, build, and print the results and how to open the analysts' page.
 
     DIR, by default `demo`, becomes an ordinary project. A second run builds the same one again.
     """
@@ -63,7 +82,7 @@ def demo(directory: Path, rows: int) -> None:
             published.execute(query)
             click.echo(f"\n{title}\n")
             print_rows([column[0] for column in published.description], published.fetchall())
-    click.echo(f"\nNext: cd {shlex.quote(str(directory))} && fraudhouse report")
+    click.echo(_NEXT.format(directory=shlex.quote(str(directory)), port=PORT))
 
 
 def _make_project(directory: Path, rows: int) -> None:
@@ -72,7 +91,7 @@ def _make_project(directory: Path, rows: int) -> None:
     from fraudhouse.project_file import given_settings
     from fraudhouse.simulate import file_settings, write_files
 
-    settings = file_settings(_DATA)
+    settings = file_settings(_DATA) | _LISTS
     is_project = (directory / "dbt_project.yml").exists()
     if is_project and given_settings(directory).get("transactions") == settings["transactions"]:
         say(f"Using the transactions that are already in {directory}")

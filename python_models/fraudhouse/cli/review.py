@@ -11,10 +11,12 @@ from fraudhouse.cli.options import project_dir_option
 if TYPE_CHECKING:
     from fraudhouse.web.listening import Listening
 
+PORT = 8081
+
 
 @click.command()
 @project_dir_option
-@listening_options(default_port=8081)
+@listening_options(default_port=PORT)
 @click.option(
     "--name",
     "names",

@@ -1,8 +1,8 @@
 """The lists that the settings name, with the entries that analysts made."""
 
+import re
 from dataclasses import dataclass
 
-from fraudhouse.alerts.rules import names_read
 from fraudhouse.monitor.report.queries import Row, rows
 from fraudhouse.review.queue import Queue
 from fraudhouse.settings.alerts import Rule
@@ -62,4 +62,6 @@ def _named(queue: Queue, name: str, listed: list[ListEntry]) -> NamedList:
 
 
 def _reads(rule: Rule, name: str) -> bool:
-    return not rule.trial and name in names_read([rule])
+    """Not by parsing it, so that a rule that is being edited cannot keep a page from opening."""
+    unquoted = re.sub(r"'[^']*'", "", rule.when.lower())
+    return not rule.trial and name in re.findall(r"\w+", unquoted)

@@ -38,8 +38,8 @@ def search(queue: Queue, typed: str, key: bytes | None) -> Found:
         cards = _entities(queue, "card", "card_last4 = $1", ending[1])
     if exact or cards:
         return Found(shown, exact + [hit for hit in cards if hit not in exact], not cards)
-    if len(text) < _FEWEST_LETTERS or shown != text:
-        return Found(shown, [], False, lacks_key=key is None and shown != text)
+    if len(text) < _FEWEST_LETTERS:
+        return Found(shown, [], False)
     named = [kind for kind in queue.edition.entities if kind != "card"]
     # Two letters are found in most hashes.
     holds = "contains(lower({0}), lower($1)) and not regexp_full_match({0}, '[0-9a-f]{{64}}')"
@@ -48,7 +48,7 @@ def search(queue: Queue, typed: str, key: bytes | None) -> Found:
         for kind in named
         for hit in _entities(queue, kind, holds.format(quoted_name(f"{kind}_id")), text)
     ]
-    return Found(shown, hits, False)
+    return Found(shown, hits, False, lacks_key=key is None and shown != text)
 
 
 def _exact(queue: Queue, values: list[str]) -> list[Row]:

@@ -42,7 +42,8 @@ def try_rule(
         shown = with_hashed_cards(condition, CardGuard(read_key(project_dir)))
         if not condition.strip():
             raise FraudhouseError("Write a condition, such as `amount > 500`.")
-        return Trial(shown, action, _outcome(project_dir, condition, action, seconds))
+        outcome = _outcome(project_dir, condition, action, seconds)
+        return Trial(outcome["condition"], action, outcome)
     except FraudhouseError as error:
         return Trial(shown, action, problem=redact(str(error)))
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import duckdb
 
-from fraudhouse.alerts.rules import matching_sql
+from fraudhouse.alerts.rules import checked_rules, matching_sql
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.load.cards import CardGuard
 from fraudhouse.load.keys import read_key
 from fraudhouse.monitor.report.queries import rows
 from fraudhouse.project_file import read_settings, warehouse_folder
 from fraudhouse.publish.reader import open_published
+from fraudhouse.settings.alerts import Rule
 
 _MOST_BYTES = 2**30
 _TOO_MUCH_MEMORY = "The rule needs more than 1 GiB of memory. Make it simpler, and try again."
@@ -58,7 +60,10 @@ def measure(project_dir: Path, condition: str, action: str) -> dict[str, Any]:
             " set enable_external_access = false; set lock_configuration = true"
         )
         _limit_memory()
-        matching = matching_sql(read_settings(project_dir), read_key(project_dir), condition)
+        settings, key = read_settings(project_dir), read_key(project_dir)
+        matching = matching_sql(settings, key, condition)
+        on_trial = settings.model_copy(update={"rules": [Rule(name="trial", when=condition)]})
+        [rule] = checked_rules(on_trial, CardGuard(key))
         published.execute(
             f"""
             create temp table matched as
@@ -72,6 +77,7 @@ def measure(project_dir: Path, condition: str, action: str) -> dict[str, Any]:
         [history] = rows(published, _HISTORY)
         [counts] = rows(published, _COUNTS)
         return {
+            "condition": rule.when,
             "history": history,
             "counts": counts,
             "money": rows(published, _MONEY),
