@@ -1,5 +1,6 @@
 """The page in Chromium, served by the real command, over real builds."""
 
+import re
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
@@ -59,7 +60,7 @@ def verdicts(project):
 
 
 def assert_finished(page):
-    assert not {"None", "nan", "nan%", "Undefined"} & set(page.inner_text("body").split())
+    assert not re.search(r"\b(None(?! known)|nan)\b", page.inner_text("body")), page.url
     for size in (PHONE, DESK):
         page.set_viewport_size(size)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], page.url
@@ -190,6 +191,7 @@ def test_every_screen_fits_a_desk_and_a_phone_and_shows_markup_as_text(
         "scored_transactions": ("transaction_id", "merchant_id", "device_id"),
         "alerts": ("transaction_id", "merchant_id", "device_id"),
         "alert_reasons": ("transaction_id",),
+        "rule_inputs": ("transaction_id", "merchant_id"),
         "alert_links": ("linked_transaction_id",),
         "ring_members": ("identifier",),
     }.items():

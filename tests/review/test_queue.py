@@ -1,14 +1,13 @@
 """The queue, claims and look-ups, over changed copies of a real build."""
 
 import random
+import re
 import time
 from datetime import timedelta
 
 import pytest
-from starlette.testclient import TestClient
 
 from fraudhouse.review import edition as editions
-from fraudhouse.review.app import review_app
 from fraudhouse.review.case import read_case
 from fraudhouse.review.claims import CLAIM_MINUTES
 from fraudhouse.review.desk import Desk
@@ -16,7 +15,8 @@ from fraudhouse.review.entity import read_entity
 from fraudhouse.review.queue import LAST_WEEK, Filter
 from fraudhouse.review.search import search
 from fraudhouse.review.verdicts import Refused, give_verdict, take_next
-from tests.review.desks import Analyst, open_alerts, publish, published_copy, serve
+from tests.review.desks import Analyst, eventually, open_alerts, publish, published_copy, serve
+from tests.servers import Server
 
 PAYMENTS = ("scored_transactions", "alerts")
 NO_TIME = "".join(f"update {table} set occurred_at = null;" for table in PAYMENTS)
@@ -181,28 +181,23 @@ def test_a_file_that_cannot_be_read_leaves_the_last_one_on_show(live_project, de
     assert desk.problem is None and ids(desk.queue())[0] == shown[1]
 
 
-@pytest.mark.parametrize(
-    "sql",
-    [NO_TIME, NO_AMOUNTS + AS_A_VIEW, NO_TIME + NO_AMOUNTS + NO_ENTITIES, EARLIER_RELEASE],
-    ids=["time", "amounts", "all roles", "newer tables"],
-)
-def test_data_that_lacks_something_gets_every_page(live_project, tmp_path, sql):
-    project = published_copy(live_project, tmp_path, sql)
-    alert = open_alerts(live_project).iloc[0]
-    client = TestClient(review_app(project.directory), base_url="http://localhost")
-    analyst = Analyst(client, project, "one")
-    answers = [analyst.get(path) for path in ("/", "/?day=week", "/rings", "/lists", "/rules")]
-    answers += [analyst.post("/next"), analyst.judge(alert.transaction_id, "fraud")]
-    answers.append(analyst.post("/search", text=alert.merchant_id))
-    assert ("Nothing was found" in answers[-1].text) == (NO_ENTITIES in sql)
-    assert alert.transaction_id in analyst.get("/", state="fraud").text
-    for answer in answers:
-        assert answer.status_code == 200 and "None" not in answer.text.replace("None known", "")
-
-
-def test_before_the_first_build_it_says_what_to_do(live_project, tmp_path):
-    project = published_copy(live_project, tmp_path)
+def test_it_waits_for_a_first_build_and_shows_data_that_lacks_something(live_project, tmp_path):
+    project, alerts = published_copy(live_project, tmp_path), open_alerts(live_project)
     (tmp_path / "warehouse/fraud.duckdb").unlink()
-    client = TestClient(review_app(project.directory), base_url="http://localhost")
-    assert "fraudhouse build" in Analyst(client, project, "one").get("/").text
-    assert client.get("/healthz").status_code == 503
+    lacks = [NO_TIME, NO_AMOUNTS + AS_A_VIEW, NO_TIME + NO_AMOUNTS + NO_ENTITIES, EARLIER_RELEASE]
+    with Server("review", project.directory) as server:
+        analyst = Analyst(server.client(), project, "one")
+        assert "fraudhouse build" in analyst.get("/").text
+        assert analyst.get("/healthz").status_code == 503
+        for sql, alert in zip(lacks, alerts.itertuples(), strict=False):
+            mark = f"Edition {alert.Index}"
+            publish(live_project, project, f"{sql} update alerts set top_reason = '{mark}'")
+            eventually(lambda mark=mark: mark in analyst.get("/").text)
+            answers = [analyst.get(x) for x in ("/?day=week", "/", "/rings", "/lists", "/rules")]
+            answers += [analyst.post("/next"), analyst.judge(alert.transaction_id, "fraud")]
+            answers.append(analyst.post("/search", text=alert.merchant_id))
+            assert ("Nothing was found" in answers[-1].text) == (NO_ENTITIES in sql)
+            assert alert.transaction_id in analyst.get("/", state="fraud").text
+            for answer in answers:
+                assert answer.status_code == 200, answer.url
+                assert not re.search("None(?! known)", answer.text), answer.url

@@ -104,7 +104,8 @@ def main() -> None:
     except (MemoryError, duckdb.OutOfMemoryException):
         outcome = {"problem": _TOO_MUCH_MEMORY}
     except FraudhouseError as error:
-        outcome = {"problem": str(error)}
+        # The check of a rule runs it on one row, and quotes what DuckDB said.
+        outcome = {"problem": _TOO_MUCH_MEMORY if "Out of Memory" in str(error) else str(error)}
     except duckdb.Error as error:
         outcome = {"problem": f"The rule cannot run. {str(error).splitlines()[0][:300]}"}
     json.dump(outcome, sys.stdout, default=str)

@@ -39,7 +39,7 @@ all(".plot a").forEach((dot) => dot.setAttribute("tabindex", "-1"));
 // One form at a time: a second key, pressed before the next case shows, does nothing.
 let isSending = false;
 document.addEventListener("submit", (event) => {
-  if (isSending) return event.preventDefault();
+  if (isSending || event.submitter?.hidden) return event.preventDefault();
   isSending = true;
   event.submitter?.setAttribute("aria-busy", "true");
   setTimeout(doneSending, 20000);
