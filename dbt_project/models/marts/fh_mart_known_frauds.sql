@@ -18,7 +18,7 @@ with standings as (
 ),
 
 changes as (
-    select * from standings as labels
+    select labels.* from standings as labels
     qualify is_fraud <> coalesce(lag(is_fraud) over (partition by transaction_id order by known_second), false)
 ),
 

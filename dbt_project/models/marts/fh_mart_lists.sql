@@ -11,7 +11,10 @@ select
 from {{ ref('fraudhouse', 'fh_list_changes') }}
 where
     step = 0
-    and list_name || ' ' || entity in (
-        ''{% for name, list in (fraudhouse.settings().lists or {}).items() %}, '{{ name }} {{ list.entity }}'{% endfor %}
+    and (
+        false
+        {%- for name, list in (fraudhouse.settings().lists or {}).items() %}
+        or (list_name = '{{ name }}' and entity = '{{ list.entity }}')
+        {%- endfor %}
     )
 qualify row_number() over (partition by list_name, origin order by run_id desc) = 1

@@ -110,11 +110,12 @@ class RuleBook:
     def _follow_analysts(self) -> None:
         if not self._lists or (position := self._store.position()) == self._store_position:
             return
-        seen, self._store_position = self._store_position, position
+        seen = self._store_position
         if position < seen or self._store.read(ListEntry, since=seen, limit=1):
             listed = self._store.listed()
             for name, each in self._lists.items():
                 each.added = added_by_analysts(listed, name, each.entity)
+        self._store_position = position
 
 
 def _second(payment: Payment) -> int:

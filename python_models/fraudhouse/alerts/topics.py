@@ -73,7 +73,7 @@ class Topics:
         merit = weights * self._clarity * (oddness.clip(0, 3) ** 2 + 0.05)
         tellers = np.stack([own[merit[:, own].argmax(axis=1)] for own in self._members], axis=1)
         is_short = values[:, self._gaps] < self._usual_gaps
-        is_burst = (is_short & (oddness[:, self._gaps] >= _BURST)).any(axis=1)
+        is_burst = (is_short & (oddness[:, self._gaps] >= _BURST)).sum(axis=1) > 0
         oddness = np.take_along_axis(oddness, tellers, axis=1)
         strongest = (totals * ~self._is_summary).max(axis=1, keepdims=True, initial=0)
         is_weak = totals <= _WEAKEST_SHARE * strongest
