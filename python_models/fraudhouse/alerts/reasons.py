@@ -122,19 +122,3 @@ def _through_the_graph(found: Attribution, influence: Rows, profile: Profile) ->
     weights[:, [columns.index(column) for column in influence.columns]] += handed_on
     weights[:, columns.index(GRAPH_LOGIT)] -= handed_on.sum(axis=1)
     return replace(found, weights=weights)
-
-
-def attribute(
-    detector: Any, rows: Rows, profile: Profile, settings: Settings, exact: bool
-) -> Attribution:
-    return Explainer(detector, profile, settings).attribute(rows, exact)
-
-
-def tell_reasons(
-    found: Attribution,
-    transactions: Stored,
-    profile: Profile,
-    settings: Settings,
-    habits: Habits | None = None,
-) -> Iterator[dict[str, Any]]:
-    return Explainer(None, profile, settings).tell(found, transactions, habits)
