@@ -1,0 +1,1 @@
+"""Scores payments as they happen, with the features, graph and model of the latest build."""
