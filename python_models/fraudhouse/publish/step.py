@@ -12,6 +12,7 @@ from fraudhouse.memory import clear_old_spills
 from fraudhouse.monitor.notices import send_notices
 from fraudhouse.monitor.status import is_building
 from fraudhouse.monitor.summary import describe_published, describe_run
+from fraudhouse.online.hand_over import HAND_OVER_FILE, handing_over
 from fraudhouse.paths import PUBLISHED_FILE, shipped
 from fraudhouse.progress import say
 from fraudhouse.publish.files import published_paths, replace_published
@@ -38,11 +39,12 @@ def publish_run(
     places.check_folder()
     mark = latest_mark(warehouse, places.target.name)
     marts = read_marts(shipped("dbt_project"))
-    paths = published_paths(folder, marts)
+    paths = [*published_paths(folder, marts), folder / HAND_OVER_FILE]
     last_good = read_record(folder, LAST_GOOD_BUILD) or {}
     is_rewritten = last_good.get("fingerprint") != _fingerprint(warehouse, paths)
     if is_rewritten:
-        replace(warehouse, marts)
+        with handing_over(warehouse):
+            replace(warehouse, marts)
         published = describe_published(paths[0], warehouse.settings.label_delay_days)
         last_good = {"published": published, "fingerprint": _fingerprint(warehouse, paths)}
         say(f"Published {len(marts)} tables to {folder.resolve() / PUBLISHED_FILE}")
