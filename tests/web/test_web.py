@@ -15,7 +15,7 @@ from fraudhouse.cli import main
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.init.scaffold import write_project
 from fraudhouse.web.app import MAX_BODY_BYTES
-from fraudhouse.web.listening import Listening
+from fraudhouse.web.listening import MAX_HEADER_BYTES, Listening
 from fraudhouse.web.tokens import Tokens
 from tests.servers import Server
 from tests.web import echo
@@ -98,6 +98,10 @@ def test_a_server_limits_bodies_logs_no_secret_and_finishes_its_requests(project
         assert client.post("/length", content=b"x" * MAX_BODY_BYTES).json() == MAX_BODY_BYTES
         assert client.post("/length", content=b"x" * (MAX_BODY_BYTES + 1)).status_code == 413
         assert client.post("/length", content=iter([b"x" * MAX_BODY_BYTES] * 2)).status_code == 413
+
+        with socket.create_connection(("127.0.0.1", client.base_url.port), 30) as endless:
+            endless.sendall(b"GET /healthz HTTP/1.1\r\ncookie: " + b"x" * MAX_HEADER_BYTES)
+            assert endless.recv(100).startswith(b"HTTP/1.1 400")
 
         refused = client.post("/length", params={"wait": CARD})
         assert refused.json()["field"] == "wait" and CARD not in refused.text

@@ -10,6 +10,7 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.web.logs import log
@@ -18,6 +19,30 @@ _BACKLOG = 2048
 #: Longer than the minute for which proxies and load balancers usually keep an idle connection.
 _IDLE_SECONDS = 75
 _SECONDS_TO_FINISH = 10
+_MOST_CONNECTIONS = 4096
+MAX_HEADER_BYTES = 64 * 1024
+
+
+class _BoundedHeaders(HttpToolsProtocol):
+    """httptools would keep a request's headers in memory however long they go on."""
+
+    #: None while a body is being read.
+    _header_bytes: int | None = 0
+
+    def data_received(self, data: bytes) -> None:
+        if self._header_bytes is not None:
+            self._header_bytes += len(data)
+        super().data_received(data)
+        if (self._header_bytes or 0) > MAX_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response("The headers are too long.")
+
+    def on_headers_complete(self) -> None:
+        self._header_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
 
 
 @dataclass(frozen=True)
@@ -52,6 +77,8 @@ class Listening:
         config = uvicorn.Config(
             app,
             ssl_context_factory=(lambda *_: tls) if tls else None,
+            http=_BoundedHeaders,
+            limit_concurrency=_MOST_CONNECTIONS,
             backlog=_BACKLOG,
             timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,

@@ -1,0 +1,1 @@
+"""The decision API: one payment in, the warehouse's own score out."""

@@ -1,0 +1,183 @@
+"""Answers a batch of calls with one score and one commit."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fraudhouse.load.requests import BadRequest, Payment, Skipped
+from fraudhouse.load.served import attempted_status
+from fraudhouse.online.engine import Assessment
+from fraudhouse.serve import metrics, openapi
+from fraudhouse.serve.calls import Call, Reply
+from fraudhouse.serve.present import Present
+from fraudhouse.serve.reports import LabelReport, OutcomeReport
+from fraudhouse.serve.succession import Succession
+from fraudhouse.settings.sources import DAY
+from fraudhouse.stores import Decision, Outcome, PostedLabel, StoreError
+from fraudhouse.web.logs import log
+
+_CANNOT_WRITE = "The server cannot use its store. Its log says why."
+#: A load balancer that sends nothing to an unhealthy server must get to try it again.
+_SECONDS_UNHEALTHY = 5
+
+
+class Checkout:
+    def __init__(self, project_dir: Path, is_shadow: bool = False) -> None:
+        self._succession, self._is_shadow = Succession(project_dir), is_shadow
+        self._unhealthy_until = 0.0
+
+    @property
+    def _present(self) -> Present:
+        return self._succession.present
+
+    def tend(self) -> None:
+        try:
+            self._succession.tend()
+        except StoreError as error:
+            self._note_failure(error)
+
+    def problem(self) -> str | None:
+        return _CANNOT_WRITE if time.monotonic() < self._unhealthy_until else None
+
+    def describe(self) -> dict[str, Any]:
+        present = self._present
+        return openapi.describe(present.build.settings, present.reader.columns)
+
+    def answer(self, calls: Sequence[Call]) -> list[Reply]:
+        try:
+            self._present.catch_up()
+            decided = iter(self._decide([call for call in calls if call.kind == "decisions"]))
+        except StoreError as error:
+            return [self._note_failure(error)] * len(calls)
+        reported = iter(self._report([call for call in calls if call.kind != "decisions"]))
+        return [next(decided if call.kind == "decisions" else reported) for call in calls]
+
+    def _decide(self, calls: Sequence[Call]) -> list[Reply]:
+        present = self._present
+        rows = present.reader.read([call.body for call in calls]) if calls else []
+        ids = [row["transaction_id"] for row in rows if isinstance(row, dict)]
+        standing = present.store.decisions_for(ids) if ids else {}
+        new: dict[str, tuple[Payment, str]] = {}
+        for row, call in zip(rows, calls, strict=True):
+            if isinstance(row, dict) and row["transaction_id"] not in standing:
+                new.setdefault(row["transaction_id"], (row, call.caller))
+        if new:
+            try:
+                recorded = present.record(self._decisions(list(new.values())))
+            except Exception:
+                present.is_spoilt = True  # Its history has payments that the store has not.
+                raise
+            for decision in recorded:
+                standing[decision.transaction_id] = decision
+                metrics.DECISIONS.labels(decision.decision).inc()
+        metrics.REPEATS.inc(len(ids) - len(new))
+        return [self._reply(row, standing) for row in rows]
+
+    def _decisions(self, waiting: list[tuple[Payment, str]]) -> list[Decision]:
+        engine, decisions = self._present.engine, []
+        while waiting:
+            assessments = engine.assess([payment for payment, _ in waiting])
+            assessed = list(zip(assessments, waiting, strict=True))
+            # A decline is history for the later seconds, so those are assessed again after it.
+            declines = (
+                p for a, (p, _) in assessed if a.decision == "decline" and not self._is_shadow
+            )
+            last = min((p["occurred_second"] for p in declines), default=float("inf"))
+            final = [(a, call) for a, call in assessed if call[0]["occurred_second"] <= last]
+            waiting = [call for call in waiting if call[0]["occurred_second"] > last]
+            reasons = iter(engine.reasons([a for a, _ in final if a.decision != "approve"]))
+            for assessment, (payment, caller) in final:
+                why = next(reasons) if assessment.decision != "approve" else []
+                decisions.append(self._decision(assessment, payment, why, caller))
+                if (status := attempted_status(decisions[-1])) != (payment["status"] or "approved"):
+                    engine.set_status(assessment.transaction_id, status)
+        return decisions
+
+    def _decision(
+        self, assessment: Assessment, payment: Payment, reasons: list[str], caller: str
+    ) -> Decision:
+        return Decision(
+            transaction_id=assessment.transaction_id,
+            payment=payment,
+            decision=assessment.decision,
+            is_shadow=self._is_shadow,
+            run_id=self._present.build.run_id,
+            model_version=self._present.build.model_version,
+            fraud_probability=assessment.fraud_probability,
+            risk=assessment.risk,
+            is_over_threshold=assessment.is_over_threshold,
+            anomaly_score=assessment.anomaly_score,
+            graph_score=assessment.graph_score,
+            rules=assessment.rules,
+            reasons=reasons,
+            caller=caller,
+        )
+
+    def _reply(
+        self, row: Payment | BadRequest | Skipped, standing: Mapping[str, Decision]
+    ) -> Reply:
+        if isinstance(row, BadRequest):
+            return Reply.refusal(422, row.cause, row.field)
+        if isinstance(row, Skipped):
+            unscored = Decision(transaction_id="", payment={}, decision="approve")
+            return Reply.of(_answer(unscored) | {"transaction_id": row.transaction_id})
+        return Reply.of(_answer(standing[row["transaction_id"]]))
+
+    def _report(self, calls: Sequence[Call]) -> list[Reply]:
+        try:
+            read = [self._entry(call) for call in calls]
+            if entries := [each for each in read if not isinstance(each, Reply)]:
+                self._present.record(entries)
+        except StoreError as error:
+            return [self._note_failure(error)] * len(calls)
+        return [each if isinstance(each, Reply) else self._receipt(each) for each in read]
+
+    def _entry(self, call: Call) -> Outcome | PostedLabel | Reply:
+        present = self._present
+        report = (OutcomeReport if call.kind == "outcomes" else LabelReport).read(call.body)
+        if isinstance(report, Reply):
+            return report
+        [stored_id] = present.reader.transaction_ids([report.transaction_id])
+        if stored_id is None:
+            return Reply.refusal(422, "transaction_id is not a payment's id.", "transaction_id")
+        if isinstance(report, OutcomeReport):
+            if not present.store.decisions_for([stored_id]):
+                detail = "No payment with this transaction_id was decided on lately."
+                return Reply.refusal(404, detail, "transaction_id")
+            return Outcome(transaction_id=stored_id, status=report.status, caller=call.caller)
+        assert isinstance(report, LabelReport)
+        if report.reported_at is None:
+            second = present.now.second
+        elif (given := present.reader.second(report.reported_at)) is None:
+            return Reply.refusal(422, "reported_at is not a time.", "reported_at")
+        elif (second := given) >= time.time() + DAY:
+            return Reply.refusal(422, "reported_at is in the future.", "reported_at")
+        return PostedLabel(
+            transaction_id=stored_id,
+            is_fraud=report.is_fraud,
+            reported_second=second,
+            caller=call.caller,
+        )
+
+    def _receipt(self, entry: Outcome | PostedLabel) -> Reply:
+        is_known = self._present.engine.second_of(entry.transaction_id) is not None
+        status = 200 if is_known or isinstance(entry, Outcome) else 202
+        return Reply.of({"transaction_id": entry.transaction_id}, status)
+
+    def _note_failure(self, error: StoreError) -> Reply:
+        if not self.problem():
+            log.error(str(error))
+            self._unhealthy_until = time.monotonic() + _SECONDS_UNHEALTHY
+        return Reply.refusal(503, f"{_CANNOT_WRITE} Send this request again later.")
+
+
+def _answer(decision: Decision) -> dict[str, Any]:
+    return {
+        "transaction_id": decision.transaction_id,
+        "fraud_probability": decision.fraud_probability,
+        "decision": decision.answered,
+        "reasons": decision.reasons if decision.answered != "approve" else [],
+        "rules": decision.rules,
+        "model_version": decision.model_version,
+    } | ({"shadow_decision": decision.decision} if decision.is_shadow else {})
