@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from fraudhouse.alerts.reasons import attribute
+from fraudhouse.alerts.reasons import Explainer
 from fraudhouse.features.catalogue import features_of
 from fraudhouse.features.wording import wording_of
 from fraudhouse.learning.model import Model
@@ -31,7 +31,8 @@ def describe_new_models(warehouse: Warehouse) -> pa.Table:
         detector = model.detector
         nodes = _sample(warehouse, trained["trained_through_second"])
         rows = Window(warehouse, left_out=model.left_out).rows(nodes, detector.reach)
-        found = attribute(detector, rows, read_profile(trained["profile"]), settings, exact=False)
+        explainer = Explainer(detector, read_profile(trained["profile"]), settings)
+        found = explainer.attribute(rows, exact=False)
         moved = np.abs(found.weights).mean(axis=0)
         for name, share in zip(found.inputs.columns, moved / (moved.sum() or 1), strict=True):
             wording, declared = wording_of(name, settings), features_of(settings).get(name)
