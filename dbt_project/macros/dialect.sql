@@ -139,3 +139,13 @@
 {% macro default__each_of_columns(columns) -%}
     unnest([{'name': '', 'value': cast(null as bigint)}{% for column in columns %}, {'name': '{{ column }}', 'value': {{ column }}}{% endfor %}])
 {%- endmacro %}
+
+
+{# Ends a table that Python reads in ranges of this column, so that each read skips the rest. #}
+{% macro stored_in_order_of(column) %}
+    {{- return(adapter.dispatch('stored_in_order_of', 'fraudhouse')(column)) -}}
+{% endmacro %}
+
+{% macro default__stored_in_order_of(column) -%}
+    order by {{ column }}
+{%- endmacro %}

@@ -91,6 +91,11 @@
 {%- endmacro %}
 
 
+{# fraudhouse.run.spark.scoring sorts what the executors read. #}
+{% macro spark__stored_in_order_of(column) -%}
+{%- endmacro %}
+
+
 {% macro spark__refuse(message) -%}
     raise_error({{ message }})
 {%- endmacro %}

@@ -16,5 +16,8 @@ select
     target_node,
     '{{ entity }}' as relation,
     step
-from {{ fraudhouse.latest_sharing(window, entity ~ '_key', cap) }} as pairs
+from (
+    select * from {{ fraudhouse.latest_sharing(window, entity ~ '_key', cap) }} as pairs
+    {{ fraudhouse.stored_in_order_of('target_node') }}
+) as edges
 {%- endfor %}

@@ -29,3 +29,4 @@ select
     cast(step as integer) as step
 from ranked
 where step <= {{ graph.pca_neighbours }}
+{{ fraudhouse.stored_in_order_of('target_node') }}

@@ -26,3 +26,4 @@ select
 from wanted
 inner join {{ window }} as earlier on wanted.first_node - wanted.step = earlier.node
 where wanted.occurred_second - earlier.occurred_second <= {{ graph.time_window_seconds }}
+{{ fraudhouse.stored_in_order_of('target_node') }}
