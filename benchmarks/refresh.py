@@ -5,11 +5,13 @@ takes. The last few days run on top of a longer history. That is made by copying
 transactions, scores and chargebacks backwards in time, which is quicker than scoring them.
 
     python -m benchmarks.refresh handbook.parquet
+
+With --against, it builds each day with this checkout and then with the other, and compares them.
 """
 
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
@@ -17,7 +19,15 @@ from statistics import median
 import click
 import duckdb
 
-from benchmarks.measuring import Build, build, slowest
+from benchmarks.measuring import (
+    THIS_CHECKOUT,
+    Build,
+    Cost,
+    against_option,
+    build,
+    compared,
+    slowest,
+)
 from fraudhouse.init.scaffold import write_project
 from fraudhouse.learning.metrics import Outcome, Prediction, metric_rows
 from fraudhouse.project_file import read_settings
@@ -51,8 +61,8 @@ class Day:
 class Replay:
     """A project, and the files that reach it up to a given day."""
 
-    def __init__(self, handbook: Path, project: Path, days: int):
-        self.project = project
+    def __init__(self, handbook: Path, project: Path, days: int, checkout: Path = THIS_CHECKOUT):
+        self.project, self.checkout = project, checkout
         self.data = duckdb.connect()
         self.data.read_parquet(str(handbook)).create_view("handbook")
         (last,) = self.data.execute("select max(TX_DATETIME)::date from handbook").fetchone()
@@ -72,6 +82,9 @@ class Replay:
             """
         )
         write_project(project, SETTINGS)
+        package = project / "dbt_packages" / "fraudhouse"
+        package.unlink()
+        package.symlink_to(checkout / "dbt_project")
         (project / "transactions").mkdir()
         (project / "chargebacks").mkdir()
 
@@ -83,7 +96,7 @@ class Replay:
         self.data.sql(
             f"select id, reported_at from payments where is_fraud and reported_at::date {period}"
         ).to_parquet(str(self.project / "chargebacks" / f"{day}.parquet"))
-        return build(self.project)
+        return build(self.project, checkout=self.checkout)
 
     def refresh(self, day: date) -> Build:
         refreshed = self.build_through(day, since=day)
@@ -179,13 +192,33 @@ def replay_days(handbook: Path, project: Path, days: int = DAYS) -> tuple[Day, D
     return usual, long
 
 
+def replay_in_turn(handbook: Path, folder: Path, days: int, against: Path):
+    both = (
+        Replay(handbook, folder / "this", days),
+        Replay(handbook, folder / "other", days, against),
+    )
+    first = [replay.build_through(replay.days[0] - timedelta(1)) for replay in both]
+    print(f"First build: {compared(*first)}", flush=True)
+    by_day = [[replay.refresh(day) for replay in both] for day in both[0].days]
+    medians = []
+    for title, builds in zip(("This commit", "The other"), zip(*by_day, strict=True), strict=True):
+        summarise(title, builds)
+        parts = (median(getattr(each, part.name) for each in builds) for part in fields(Cost))
+        medians.append(Cost(*parts))
+    print(f"A day's refresh: {compared(*medians)}")
+
+
 @click.command(help=__doc__)
 @click.argument("handbook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--days", type=click.IntRange(LONG_HISTORY_DAYS + 1), default=DAYS, show_default=True)
 @click.option("--keep", type=click.Path(path_type=Path), help="Leave the project in this folder.")
-def main(handbook, days, keep):
+@against_option
+def main(handbook, days, keep, against):
     with tempfile.TemporaryDirectory() as scratch:
-        replay_days(handbook, keep or Path(scratch), days)
+        if against:
+            replay_in_turn(handbook, keep or Path(scratch), days, against)
+        else:
+            replay_days(handbook, keep or Path(scratch), days)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 DATA holds handbook.parquet and sparkov.parquet. docs/performance.md explains the method.
 
-    python -m benchmarks.speed DATA [--only NAME]...
+    python -m benchmarks.speed DATA [--only NAME]... [--against CHECKOUT]
 """
 
 import tempfile
@@ -14,7 +14,9 @@ import click
 
 from benchmarks.measuring import (
     Build,
+    against_option,
     build,
+    compared,
     in_own_process,
     print_header,
     print_row,
@@ -28,8 +30,10 @@ MEASURES = ("handbook", "commands", "sparkov", "demo", "refresh", "scale")
 class Table:
     """Each of `MEASURES` is a method that adds its rows. They share their first builds."""
 
-    def __init__(self, data: Path, folder: Path, simulated_rows: int, days: int):
-        self.data, self.folder = data, folder
+    def __init__(
+        self, data: Path, folder: Path, simulated_rows: int, days: int, against: Path | None
+    ):
+        self.data, self.folder, self.against = data, folder, against
         self.simulated_rows, self.days = simulated_rows, days
         self.rows: list[tuple[str, str, str]] = []
         self.stages: dict[str, dict[str, float]] = {}
@@ -54,6 +58,11 @@ class Table:
     def handbook(self):
         ours = self.first_build("handbook")
         self.add("First build, Handbook", "150 s, 3 GiB", _cost(ours))
+        if self.against:
+            init = ("init", "other", "--transactions", self.data / "handbook.parquet")
+            run(self.folder, "fraudhouse", *init, checkout=self.against)
+            theirs = build(self.folder / "other", "dbt", self.against)
+            self.add("The same, against the other commit", "Twice as fast", compared(ours, theirs))
 
     def sparkov(self):
         self.add("First build, Sparkov", "", _cost(self.first_build("sparkov")))
@@ -67,9 +76,11 @@ class Table:
             self.add(f"`{command}`", "0.5 s", f"{min(cost.seconds for cost in tries):.2f} s")
 
     def demo(self):
-        self.add(
-            "`fraudhouse demo`", "45 s", f"{run(self.folder, 'fraudhouse', 'demo').seconds:.0f} s"
-        )
+        ours = run(self.folder, "fraudhouse", "demo")
+        self.add("`fraudhouse demo`", "45 s", f"{ours.seconds:.0f} s")
+        if self.against:
+            theirs = run(self.folder, "fraudhouse", "demo", "other demo", checkout=self.against)
+            self.add("The same, against the other commit", "Twice as fast", compared(ours, theirs))
 
     def refresh(self):
         usual, long = in_own_process(
@@ -92,7 +103,7 @@ class Table:
         small, large = builds
         self.add(
             f"First build, {rows:,} simulated rows",
-            "11 times a tenth of them, 8 GiB",
+            "11 times a tenth of them, 6 GiB",
             f"{large.seconds / small.seconds:.1f} times, and"
             f" {large.cpu_seconds / small.cpu_seconds:.1f} times the CPU time:"
             f" {_cost(large)} against {_cost(small)}",
@@ -136,12 +147,13 @@ def _simulate(project: Path, rows: int):
 @click.option("--rows", default=1_500_000, show_default=True, help="The smaller size of `scale`.")
 @click.option("--days", default=30, show_default=True, help="Days that `refresh` replays.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Leave the projects in this folder.")
-def main(data, only, rows, days, keep):
+@against_option
+def main(data, only, rows, days, keep, against):
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        table = Table(data.resolve(), folder, rows, days)
+        table = Table(data.resolve(), folder, rows, days, against)
         for name in only:
             try:
                 getattr(table, name)()
