@@ -29,6 +29,16 @@ def test_without_it_the_limit_is_small_and_grows_with_the_history(tmp_path):
     assert small < 1.5 * 2**30 < limit(warehouse) < 5 * 2**30
 
 
+def test_duckdb_leaves_room_for_learning_and_takes_it_back(tmp_path):
+    warehouse = bare_warehouse(tmp_path)
+    warehouse.connection.execute("set threads = 2; create view history as from range(15000000)")
+    warehouse.fit_memory("history", share=1 / 3)
+    while_learning = limit(warehouse)
+    warehouse.fit_memory("history")
+    assert while_learning < 1.5 * 2**30 < 2.9 * while_learning < limit(warehouse)
+    assert warehouse.rows("select current_setting('threads') as n") == [{"n": 2}]
+
+
 @pytest.mark.parametrize(("size", "threads"), [("600MB", 1), ("1GiB", 2), ("8GiB", 4), (None, 4)])
 def test_only_as_many_threads_run_as_the_limit_can_hold(tmp_path, size, threads):
     warehouse = bare_warehouse(tmp_path, memory_limit=size)

@@ -1,5 +1,6 @@
-"""How much memory DuckDB may use before it spills to disk."""
+"""How much memory DuckDB may use before it spills to disk, and when Python frees its own."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,12 @@ def limit_memory(connection: Any, settings: Settings, rows: int) -> None:
     affordable = max(1, limit // _per_thread(settings))
     if affordable < threads:
         connection.execute(f"set threads = {affordable}")
+
+
+def collect_garbage_rarely() -> None:
+    """Imports make millions of objects that stay. By default they are searched often."""
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 50)
 
 
 def clear_old_spills(connection: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fraudhouse.memory import limit_memory
 from fraudhouse.project_file import own_folder, with_withheld
 from fraudhouse.settings import parse_settings
 
@@ -63,6 +64,11 @@ class Warehouse:
         finally:
             for name in tables:
                 self.connection.unregister(name)
+
+    def fit_memory(self, table: str, share: float = 1) -> None:
+        """Gives DuckDB a share of the memory that SQL on the rows of `table` may take."""
+        (counted,) = self.rows(f"select count(*) as row_count from {table}")
+        limit_memory(self.connection, self.settings, int(share * counted["row_count"]))
 
     def columns_of(self, name: str) -> list[str]:
         """The names of an input's columns, without a query of its rows."""

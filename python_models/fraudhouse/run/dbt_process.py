@@ -1,6 +1,5 @@
 """The process that runs dbt for `run_build`: progress on stderr, and why it failed on stdout."""
 
-import gc
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.memory import collect_garbage_rarely
 from fraudhouse.monitor.failures import explain_failure
 from fraudhouse.progress import say
 
@@ -28,6 +28,7 @@ _QUIET = [
     "--log-level=none",
     "--log-level-file=info",
     "--no-use-colors-file",
+    "--no-write-json",
     "--no-send-anonymous-usage-stats",
 ]
 
@@ -103,8 +104,7 @@ def main() -> None:
     # Whatever a library prints joins the progress, which leaves stdout to the failure.
     to_parent = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    # Imports make millions of objects that stay. By default they are searched for garbage often.
-    gc.set_threshold(200_000, 20, 50)
+    collect_garbage_rarely()
     failure = _run(sys.argv[1])
     sys.stdout.flush()
     os.write(to_parent, failure.encode())

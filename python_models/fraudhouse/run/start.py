@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from fraudhouse.memory import collect_garbage_rarely
 from fraudhouse.monitor.notices import send_unseen_failure
 from fraudhouse.monitor.status import is_building
 from fraudhouse.publish.places import claim_places
@@ -10,6 +11,7 @@ from fraudhouse.warehouse import Warehouse
 
 
 def start_run(warehouse: Warehouse) -> pa.Table:
+    collect_garbage_rarely()
     try:
         claim_places(warehouse)
     finally:

@@ -45,7 +45,7 @@ def build_on_spark(
     warehouse = cache(lambda: session(run="fh_settings"))
     for nodes in _layers(manifest):
         if in_sql := [node.name for node in nodes if node.language == "sql"]:
-            selection = ["--select", *in_sql, "--indirect-selection=empty", "--no-write-json"]
+            selection = ["--select", *in_sql, "--indirect-selection=empty"]
             dbt(["build", *selection, *options], manifest)
         for node in (node for node in nodes if node.language == "python"):
             enter(node.name)

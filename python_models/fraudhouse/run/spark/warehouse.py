@@ -35,6 +35,9 @@ class SparkWarehouse(Warehouse):
             for name in tables:
                 self.spark.catalog.dropTempView(name)
 
+    def fit_memory(self, table: str, share: float = 1) -> None:
+        """Spark's memory is set when it starts."""
+
     def columns_of(self, name: str) -> list[str]:
         return self.spark.table(name).columns
 
