@@ -50,6 +50,8 @@ Candidate = dict[str, Any]
 
 
 def train_if_due(warehouse: Warehouse) -> pa.Table:
+    # DuckDB would keep its cache full while Python learns and scores. The audit gives it back.
+    warehouse.fit_memory("window_rows", share=1 / 3)
     (plan,) = warehouse.rows("select * from plan")
     if plan["note"]:
         say(plan["note"])
