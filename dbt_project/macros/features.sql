@@ -12,8 +12,25 @@
 {% endmacro %}
 
 
+{# The same, with the features of the keys that this run's models have found, if there are any. #}
+{% macro feature_plan_with_keys() %}
+    {% set declared, extended = fraudhouse.feature_plan(), fraudhouse.built_value('fh_keys', 'feature_plan') %}
+    {{ return(fromjson(extended) if extended else declared) }}
+{% endmacro %}
+
+
+{# Rows with a pass's found key. Spark's hash skips a null, so it is told which parts are null. #}
+{% macro with_found_key(rows, pass) -%}
+    {%- set hashed = [] -%}
+    {%- for part in pass.key_parts %}{% do hashed.extend([part ~ ' is null', part]) %}{% endfor -%}
+    (select *, {{ fraudhouse.row_hash(hashed) }} as {{ pass.keys_shared[0] }} from {{ rows }})
+{%- endmacro %}
+
+
 {# What a pass looks at: payments, and changes of label at the second when they became known. #}
 {% macro events_of(pass, window, changes) -%}
+    {%- set window = fraudhouse.with_found_key(window, pass) if pass.key_parts else window -%}
+    {%- set changes = fraudhouse.with_found_key(changes, pass) if pass.key_parts else changes -%}
     {%- set needs_all_payments = pass.whole_days or not pass.has_labels -%}
     {%- set needs_place = 'previous' in pass.measures | map(attribute='function') -%}
     {%- for is_label in ([false, true] if pass.has_labels else [false]) -%}

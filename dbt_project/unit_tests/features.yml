@@ -6,7 +6,7 @@ unit_tests:
     model: fh_features
     overrides:
       macros:
-        fraudhouse.feature_plan:
+        fraudhouse.feature_plan_with_keys:
           passes:
             - name: payments
               keys_shared: [card_key]
@@ -56,7 +56,7 @@ unit_tests:
     model: fh_features
     overrides:
       macros:
-        fraudhouse.feature_plan:
+        fraudhouse.feature_plan_with_keys:
           passes:
             - name: labels
               keys_shared: [card_key]

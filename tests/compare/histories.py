@@ -46,6 +46,7 @@ def warehouse_of(rows, folder, run_id=1, request=None, champion="naive_bayes", *
         f"""
         create table champion as select '{champion}' as method;
         create table plan as select []::varchar[] as left_out;
+        create table run_keys as select '[]' as training, '[]' as evaluation;
         create table window_rows as from given;
         create table clock as select max(occurred_second) as now_second from given;
         create table features as select node, columns('__')::float from given;

@@ -1,5 +1,6 @@
 """What declarations are refused and why, and the built-in ones' file, without dbt."""
 
+import math
 import re
 
 import duckdb
@@ -8,6 +9,7 @@ import pytest
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.features import built_in, catalogue
 from fraudhouse.features.catalogue import features_of
+from fraudhouse.features.keys import key_behind
 from fraudhouse.features.wording import wording_of
 from fraudhouse.settings import parse_settings
 from scripts.feature_sql import features_sql
@@ -135,6 +137,39 @@ def test_with_every_role_each_entry_gives_a_feature_with_words():
         for value in (0, 1, 5, float("nan")):
             told = wording.sentence(value, [0, 1, 2], {"currency": None, wording.about: "x"})
             assert not re.search(r"_|None|[{}]|\d to \d", f"{wording.title} {told}"), told
+
+
+@pytest.mark.parametrize("key", [("card_key", "num_a__b", "amount"), ("num_a", "start_of_num_b")])
+def test_the_name_of_a_found_keys_feature_tells_its_key(key):
+    settings = parse_settings(ROLES | {"numeric": ["lat", "a", "b", "a__b"]})
+    for each in (key, key[:1] if key[0] == "num_a" else key[1:2]):
+        names = features_of(settings, [each]).keys() - features_of(settings)
+        assert names and {key_behind(name, settings) for name in names} == {each}
+
+
+def test_the_features_of_found_keys_have_words():
+    settings = parse_settings(ROLES | {"numeric": ["lat", "bank"]})
+    told = [
+        wording_of(name, settings).sentence(2, None, {"currency": None})
+        for name in (
+            "known__same__card_key__amount__num_bank__frauds_habit",
+            "seen__category__count__same__num_bank",
+        )
+    ]
+    assert told == [
+        "2 frauds reported with the same card, amount and bank in the last 60 days",
+        "2 payments with this bank in the last 60 days",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("hour", "period"),
+    [(2.8, "21:00 and 03:00"), (0, "23:00 and 01:00"), (14.5, "09:00 and 15:00")],
+)
+def test_a_neighbours_hour_is_told_as_a_time_of_day(hour, period):
+    wording = wording_of("near__card__hour_3", declare())
+    told = wording.sentence(math.cos(hour * math.pi / 12), None, {"card_id": "a"})
+    assert told == f"The third-last payment on this card was made between {period} UTC"
 
 
 def test_a_built_in_feature_is_one_entry(monkeypatch):

@@ -1,6 +1,7 @@
 """The real feature and edge SQL, on random histories."""
 
 from collections import Counter
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from fraudhouse.features.catalogue import features_of
+from fraudhouse.features.keys import name_of
 from scripts.feature_sql import features_sql
 from tests.features import drawn, reference
 from tests.features.on_spark import on_spark
@@ -18,6 +20,7 @@ REACH = LOOKBACK_DAYS * DAY // 2
 LIFTED = dict.fromkeys(
     ("time_neighbours", "entity_neighbours", "pca_neighbours", "pca_candidates"), 10**6
 )
+KEYS = [("card_key", "num_north"), ("merchant_key", "start_of_num_distance_km"), ("num_north",)]
 a_few = settings(max_examples=3, derandomize=True, deadline=None, phases=[Phase.generate])
 seeds, cuts = st.integers(0, 10**6), st.integers(6, 22).map(lambda day: day * DAY + 60)
 
@@ -55,17 +58,58 @@ def assert_equal_to_the_reference(features, transactions, labels, declared):
     )
 
 
+def assert_keys_act_as_entities_and_categories(features, transactions, labels):
+    """The reference is told that a key is the card, and that a code is the category."""
+    start = transactions.occurred_second // DAY - transactions.num_distance_km
+    stand_ins = [
+        {"card_id": list(map(str, zip(transactions.card_id, transactions.num_north, strict=True)))},
+        {"card_id": list(map(str, zip(transactions.merchant_id, start, strict=True)))},
+        {"cat_category": transactions.num_north},
+    ]
+    for key, stand_in in zip(KEYS, stand_ins, strict=True):
+        rows = list(transactions.assign(**stand_in).itertuples())
+        changes = reference.label_changes(rows, list(labels.itertuples()))
+        expected = {row.transaction_id: reference.features_of(row, rows, changes) for row in rows}
+        expected = pd.DataFrame(expected, dtype=float).T
+        own, usual = name_of(key), "card" if key[1:] else "category"
+        if usual == "category":
+            expected[transactions.num_north.isna().values] = np.nan
+        found = features.filter(like=own).rename(columns=methodcaller("replace", own, usual))
+        assert len(found.columns) >= 3
+        pd.testing.assert_frame_equal(
+            found.astype(float).sort_index(),
+            expected[found.columns].sort_index(),
+            check_names=False,
+            atol=1e-5,
+        )
+
+
+@a_few
+@given(seed=seeds)
+def test_the_features_of_found_keys_equal_a_naive_reference(capped, seed):
+    transactions, labels = history(seed, rows=100)
+    capped.run(transactions, labels)
+    declared = features_of(capped.settings, KEYS)
+    sql = features_sql((each for name, each in declared.items() if "__same__" in name), "duckdb")
+    found = capped.connection.sql(f"from ({sql}) join fh_window using (node)").df()
+    assert_keys_act_as_entities_and_categories(
+        found.set_index("transaction_id"), transactions, labels
+    )
+
+
 def test_features_on_spark_equal_a_naive_reference(capped, tmp_path):
     transactions, labels = history(0, rows=100)
     capped.run(transactions, labels)
     window = capped.connection.table("fh_window").to_arrow_table()
     features = on_spark(
         tmp_path,
-        features_sql(features_of(capped.settings).values(), "spark"),
+        features_sql(features_of(capped.settings, KEYS).values(), "spark"),
         fh_window=window,
         fh_label_changes=capped.connection.sql(capped.label_changes).to_arrow_table(),
     )
     features.index = window.to_pandas().set_index("node").transaction_id[features.pop("node")]
+    assert_keys_act_as_entities_and_categories(features, transactions, labels)
+    features = features[list(features_of(capped.settings))]
     assert_equal_to_the_reference(features, transactions, labels, capped.features)
 
 

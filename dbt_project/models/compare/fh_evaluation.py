@@ -9,6 +9,7 @@ def model(dbt, session):
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),
         plan=dbt.ref("fraudhouse", "fh_plan"),
+        run_keys=dbt.ref("fraudhouse", "fh_keys"),
         champion=dbt.ref("fraudhouse", "fh_champion"),
         clock=dbt.ref("fraudhouse", "fh_clock"),
         window_rows=dbt.ref("fraudhouse", "fh_window"),

@@ -39,6 +39,14 @@ models:
         key: [run_id, transaction_id, load_id]
     data_tests: [fraudhouse.unique_key]
 
+  - name: fh_keys
+    description: >
+      One row: the keys that were found for this run's training and for its evaluation, and the
+      plan of `fh_features` with their features and with those of the champion's keys.
+    config:
+      meta:
+        key: []
+
   - name: fh_features
     description: >
       One row per target transaction, with every feature. A feature's name starts with

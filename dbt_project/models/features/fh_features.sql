@@ -1,6 +1,6 @@
 -- One row per target: every feature. Training and scoring both read this table.
 -- The features are declared in fraudhouse/features/built_in.yml, and in the `features` setting.
-{%- set plan = fraudhouse.feature_plan() %}
+{%- set plan = fraudhouse.feature_plan_with_keys() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
 {%- set changes = ref('fraudhouse', 'fh_label_changes') %}
 

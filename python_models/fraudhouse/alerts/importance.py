@@ -4,11 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from fraudhouse.alerts.reasons import Explainer
-from fraudhouse.features.catalogue import features_of
+from fraudhouse.features.catalogue import feature_named
 from fraudhouse.features.wording import wording_of
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.profile import PROFILE_DAYS, read_profile
-from fraudhouse.learning.window import Window
 from fraudhouse.settings.sources import DAY
 from fraudhouse.warehouse import Warehouse
 
@@ -30,12 +29,12 @@ def describe_new_models(warehouse: Warehouse) -> pa.Table:
         model = Model.from_bytes(trained["model"])
         detector = model.detector
         nodes = _sample(warehouse, trained["trained_through_second"])
-        rows = Window(warehouse, left_out=model.left_out).rows(nodes, detector.reach)
+        rows = model.window_on(warehouse).rows(nodes, detector.reach)
         explainer = Explainer(detector, read_profile(trained["profile"]), settings)
         found = explainer.attribute(rows, exact=False)
         moved = np.abs(found.weights).mean(axis=0)
         for name, share in zip(found.inputs.columns, moved / (moved.sum() or 1), strict=True):
-            wording, declared = wording_of(name, settings), features_of(settings).get(name)
+            wording, declared = wording_of(name, settings), feature_named(name, settings)
             described.append(
                 {
                     "model_version": trained["model_version"],

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fraudhouse.compare.request import Request
+from fraudhouse.compare.request import Request, parse_request
 from fraudhouse.learning.backtest import TEST_SHARE, Split, cut_at, split_at
 from fraudhouse.learning.examples import Examples
 from fraudhouse.learning.window import EXAMPLE_LIMIT, Window
@@ -29,6 +29,19 @@ def splits(window: Window, request: Request) -> Iterator[tuple[int, Split]]:
         for split in rolling(window, request.cuts) if is_backtest else handbook(window):
             fold = f"{split.fold}, seed {seed}" if request.seeds > 1 else split.fold
             yield seed, replace(split, fold=fold)
+
+
+def untested(window: Window) -> Examples | None:
+    """What the requested evaluation may search for keys in: its earliest fold's training rows.
+
+    A holdout has none. It reads no earlier labels, which is what keys are chosen for.
+    """
+    if "evaluate" not in window.warehouse.request:
+        return None
+    request = parse_request(window.warehouse.request["evaluate"], window.settings)
+    if request.protocol == "holdout" or not len(window.mature()):
+        return None
+    return next(splits(window, request))[1].train
 
 
 def rolling(window: Window, cuts: int) -> Iterator[Split]:

@@ -15,6 +15,7 @@ from fraudhouse.compare.results import Result, Results
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.learning.backtest import Split, compared_methods, predict
 from fraudhouse.learning.examples import shortage
+from fraudhouse.learning.keys.step import planned_keys
 from fraudhouse.learning.metrics import Estimates, estimate
 from fraudhouse.learning.window import Window
 from fraudhouse.progress import say
@@ -27,7 +28,8 @@ def evaluate_if_requested(warehouse: Warehouse) -> pa.Table:
     if "evaluate" in warehouse.request:
         request = parse_request(warehouse.request["evaluate"], warehouse.settings)
         left_out = warehouse.rows("select left_out from plan")[0]["left_out"]
-        window = Window(warehouse, request.protocol != "holdout", left_out)
+        keys = planned_keys(warehouse, "evaluation")
+        window = Window(warehouse, request.protocol != "holdout", left_out, keys)
         reference = warehouse.rows("select method from champion")[0]["method"]
         compare(window, request, reference, results)
     return results.table()
@@ -118,7 +120,8 @@ def _advice(window: Window) -> str:
 
 def _digest(window: Window, split: Split, reference: str) -> str:
     (rows,) = window.warehouse.rows("select count(*) as total from window_rows")
-    context = (version("fraudhouse"), window.settings.model_dump_json(), reference, rows)
+    settings = window.settings.model_dump_json()
+    context = (version("fraudhouse"), settings, reference, rows, window.keys)
     digest = hashlib.sha256(repr(context).encode())
     for examples in (split.train, split.test):
         digest.update(examples.row_hash.tobytes() + examples.label.tobytes())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from itertools import product
@@ -11,6 +12,7 @@ from typing import Any
 import yaml
 
 from fraudhouse.features.columns import Column, built_in_columns
+from fraudhouse.features.keys import Key, key_column, name_of
 from fraudhouse.features.measures import (
     CannotComputeError,
     Term,
@@ -27,6 +29,27 @@ from fraudhouse.settings.sources import slug
 #: Each costs a sort of the window.
 _PAIRED_CATEGORIES = 2
 _INHERITED = ("per", "where", "over", "window")
+#: The entries that a found key gets, each with its spans. The others cost more than they add.
+_OF_A_KEY = {
+    "seen__{entity}__count_{span}": ["7d", "habit"],
+    "seen__{entity}__since_last": [None],
+    "seen__{entity}__since_first": [None],
+    "seen__{entity}__mean_{span}": ["habit"],
+    "seen__{entity}__amount_to_habit": [None],
+    "known__{entity}__frauds_{span}": ["habit"],
+    "known__{entity}__fraud_rate_{span}": ["7d", "habit"],
+    "known__{entity}__amount_to_genuine": [None],
+    "known__{entity}__since_first_fraud": [None],
+    "known__{entity}__since_last_fraud": [None],
+    "known__{entity}__since_last_genuine": [None],
+}
+_OF_A_CODE = {
+    "seen__category__count__{category}": [None],
+    "seen__category__amount_to_habit__{category}": [None],
+    "known__category__fraud_rate__{category}": [None],
+}
+#: All keys share their topics, as they all stand for the same person.
+_SUBJECT_OF_KEYS = "look-alike"
 
 
 @cache
@@ -52,6 +75,25 @@ def built_in_features(settings: Settings) -> Iterator[Feature]:
             chosen = dict(zip(loops, combination, strict=True))
             with suppress(CannotComputeError):
                 yield _feature(pattern.format(**chosen), entry, chosen, columns, settings)
+
+
+def key_features(key: Key, settings: Settings) -> Iterator[Feature]:
+    """A found key is expanded as an entity is, and a code as a category is."""
+    name, column = name_of(key), key_column(key, settings)
+    columns = built_in_columns(settings) | {name: column, f"cat_{name}": column}
+    if column.parts:
+        loop, patterns = "entity", _OF_A_KEY
+        words = {"subject": _SUBJECT_OF_KEYS, "here": f"with the same {column.words}"}
+    else:
+        loop, patterns, words = "category", _OF_A_CODE, {}
+    for pattern, spans in patterns.items():
+        for chosen in ({loop: name} | ({"span": span} if span else {}) for span in spans):
+            with suppress(CannotComputeError):
+                entry = entries()[pattern]
+                made = _feature(pattern.format(**chosen), entry, chosen, columns, settings)
+                # No stored column holds the key, and the card's habit is no yardstick for it.
+                phrase = made.phrase._replace(habit="none" if made.phrase.habit == "none" else None)
+                yield replace(made, phrase=phrase, slots=made.slots | words, about=None)
 
 
 def _feature(

@@ -19,6 +19,8 @@ class Column(NamedTuple):
     key: str | None = None
     #: Its value, where that is not simply the column.
     template: str = "{}"
+    #: What a found key is made of. `fh_window` holds these, and not the key itself.
+    parts: tuple["Column", ...] = ()
 
     @property
     def sql(self) -> str:

@@ -53,7 +53,7 @@ class Term:
 
     def all_columns(self) -> set[str]:
         """Those that it reads of the row, and those that its measures read of earlier ones."""
-        keys = (measure.keys for measure in self.measures)
+        keys = (measure.key_columns for measure in self.measures)
         values = (measure.value.columns for measure in self.measures if measure.value)
         return set(self.columns).union(*keys, *values)
 
@@ -79,6 +79,12 @@ class Measure:
     is_of_labels: bool
     #: Leaves out the row's own day, and the day on which the window starts.
     whole_days: bool
+    #: What its one key is made of, if that was found. Null is a value of a part like any other.
+    key_parts: tuple[Term, ...] = ()
+
+    @property
+    def key_columns(self) -> frozenset[str]:
+        return Term.joined("", self.key_parts).columns or frozenset(self.keys)
 
     @cached_property
     def value_name(self) -> str | None:
@@ -157,6 +163,7 @@ def aggregated(
             declared.window_seconds or settings.lookback_seconds,
             is_of_labels,
             whole_days,
+            tuple(Term.of(part) for column in per for part in column.parts),
         )
         return Term(made.name, measures=(made,))
 

@@ -23,7 +23,7 @@ def feature_plan(declared: Iterable[Feature]) -> dict[str, Any]:
     terms = [feature.term for feature in features]
     terms += [m.value for group in measures.values() for m in group.values() if m.value]
     read = {name for term in terms for name in term.columns}
-    read |= {key for group in measures.values() for m in group.values() for key in m.keys}
+    read |= {key for group in measures.values() for m in group.values() for key in m.key_columns}
     own = [feature for feature in features if feature.own_name]
     defined = sorted((feature.name, feature.term.sql) for feature in own)
     return {
@@ -59,6 +59,7 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
     return {
         "name": first.group,
         "keys_shared": list(first.keys),
+        "key_parts": [part.sql for part in first.key_parts],
         "whole_days": first.whole_days,
         "has_labels": any(measure.is_of_labels for measure in measures),
         "own_columns": sorted(

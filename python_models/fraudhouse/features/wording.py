@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fraudhouse.features.catalogue import features_of
+from fraudhouse.features.catalogue import feature_named
 from fraudhouse.features.phrases import MODEL_PHRASES, Habit, Phrase, here
 from fraudhouse.settings import Settings
 
@@ -32,6 +32,16 @@ def duration(seconds: float) -> str:
     return f"{count} {name}{'s' * (count != 1)}"
 
 
+def _either_time(cosine: float) -> str:
+    """A neighbour's hour is known by its cosine, which is the same before and after midnight."""
+    hours = math.acos(cosine) * 12 / math.pi
+    if hours <= 6:
+        end = max(math.ceil(hours), 1)
+        return f"between {24 - end}:00 and {end:02}:00 UTC"
+    start = min(math.floor(hours), 11)
+    return f"between {start:02}:00 and {24 - start}:00 UTC"
+
+
 #: Quantities, which a reason follows with what is usual.
 QUANTITIES: dict[str, Callable[[float], str]] = {
     "count": "{:,.0f}".format,
@@ -44,7 +54,7 @@ UNITS: dict[str, Callable[[float], str]] = QUANTITIES | {
     "plain": number,
     "not": lambda is_new: "not " if is_new else "",
     "squashed": lambda squashed: f"{math.sinh(squashed):,.2f}",
-    "cosine": lambda cosine: f"{math.acos(cosine) * 12 / math.pi:.1f} hours from midnight UTC",
+    "cosine": _either_time,
     "cents": lambda cents: f"{cents:.2f}"[1:],
     "hour": lambda hour: "{:02}:{:02}".format(*divmod(int(hour * 60 + 0.005), 60)),
     "weekday": lambda day: calendar.day_name[int(day)],
@@ -132,7 +142,7 @@ def _bound(value: float, usual: list[float], write: Callable[[float], str]) -> s
 
 
 def wording_of(feature: str, settings: Settings) -> Wording:
-    if declared := features_of(settings).get(feature):
+    if declared := feature_named(feature, settings):
         return Wording(declared.phrase, declared.slots, declared.about)
     kind, _, rest = feature.replace("cat__near__", "near__card__").partition("__")
     if phrase := MODEL_PHRASES.get((kind, "")):

@@ -18,50 +18,13 @@ transactions:
     sources: {own: The headers of the IEEE-CIS Fraud Detection files.}
     roles: {id: TransactionID, time: TransactionDT, amount: TransactionAmt, label: isFraud}
     time_unit: seconds
-    entities:
-      card: [card1, addr1]
-      issuer: [card1]
-      customer: [card1, addr1, first_day]
-      # No column is one person. Each of these narrows the card down in another way.
-      account: [card_profile]
-      device: [device_profile]
-      counters: [counter_profile]
-      balance: [balance_profile]
-      price: [card1, TransactionAmt]
-    expressions:
-      # Each profile is one key, in which an empty column is a value too, and 7.0 equals 7.
-      card_profile: >-
-        concat_ws('/', coalesce(try_cast("card1" as double)::text, "card1"::text, ''),
-        coalesce(try_cast("addr1" as double)::text, "addr1"::text, ''),
-        coalesce(try_cast("card2" as double)::text, "card2"::text, ''),
-        coalesce(try_cast("card5" as double)::text, "card5"::text, ''),
-        coalesce(try_cast("ProductCD" as double)::text, "ProductCD"::text, ''),
-        coalesce(try_cast("R_emaildomain" as double)::text, "R_emaildomain"::text, ''))
-      device_profile: >-
-        concat_ws('/', coalesce(try_cast("card1" as double)::text, "card1"::text, ''),
-        coalesce(try_cast("id_19" as double)::text, "id_19"::text, ''),
-        coalesce(try_cast("id_20" as double)::text, "id_20"::text, ''),
-        coalesce(try_cast("DeviceInfo" as double)::text, "DeviceInfo"::text, ''))
-      counter_profile: >-
-        concat_ws('/', coalesce(try_cast("card1" as double)::text, "card1"::text, ''),
-        coalesce(try_cast("addr1" as double)::text, "addr1"::text, ''),
-        coalesce(try_cast("C1" as double)::text, "C1"::text, ''),
-        coalesce(try_cast("C2" as double)::text, "C2"::text, ''),
-        coalesce(try_cast("C14" as double)::text, "C14"::text, ''))
-      balance_profile: >-
-        concat_ws('/', coalesce(try_cast("card1" as double)::text, "card1"::text, ''),
-        coalesce(try_cast("addr1" as double)::text, "addr1"::text, ''),
-        coalesce(try_cast("V313" as double)::text, "V313"::text, ''))
-      # D1 counts the days since the card was first used, so this stays the same for a card.
-      first_day: >-
-        cast(floor(try_cast("TransactionDT" as double) / 86400)
-        - try_cast("D1" as double) as bigint)
+    entities: {card: [card1, addr1]}
     numeric: >-
       [cdv]\d+ dist[12] id_(0\d|10|11)
       card[1235] addr[12] id_(13|14|17|18|19|20|21|22|24|25|26|32)
     categorical: >-
       product_cd card[46] [pr]_emaildomain m\d device_(type|info)
-      card[1235] addr[12] id_(13|14|17|18|19|20|21|22|24|25|26|32) id_(1[2-9]|[23]\d)
+      id_(12|15|16|23|27|28|29|30|31|3[3-8])
     joined_file: [transaction, identity]
     label_delay_days: 7
 

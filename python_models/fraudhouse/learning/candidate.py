@@ -1,14 +1,17 @@
 """Trains the model that the plan calls for, and settles what serves after it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.features.keys import in_words
 from fraudhouse.learning.champion import Champion, scores_to_keep
 from fraudhouse.learning.definitions import feature_definition, training_definition
 from fraudhouse.learning.examples import Examples, TooFewLabels
+from fraudhouse.learning.keys.step import planned_keys
 from fraudhouse.learning.metrics import METRICS_SCHEMA
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.train import train_without_labels
@@ -35,6 +38,9 @@ CANDIDATE_SCHEMA = pa.schema(
         "tried_frauds": pa.int64(),
         "feature_settings": pa.string(),
         "settings": pa.string(),
+        # The model's keys as JSON, and in words.
+        "key_parts": pa.string(),
+        "found_keys": pa.string(),
         "details": pa.string(),
         "model": pa.binary(),
         "held_out": pa.binary(),
@@ -71,7 +77,8 @@ class Succession:
     """A refused model leaves the champion in service, or else the anomaly ranking."""
 
     def __init__(self, warehouse: Warehouse, plan: dict[str, Any]) -> None:
-        self.window, self.plan = Window(warehouse, left_out=plan["left_out"]), plan
+        self.keys = planned_keys(warehouse, "training")
+        self.window, self.plan = Window(warehouse, left_out=plan["left_out"], keys=self.keys), plan
         self.settings = warehouse.settings
         self.version = len(warehouse.rows("select 1 from stored_models")) + 1
         self.is_overruled = warehouse.request.get("promote") == self.version
@@ -155,6 +162,8 @@ class Succession:
             "reason": f"{self.plan['reason']} {words}",
             "feature_settings": feature_definition(self.settings),
             "settings": training_definition(self.settings, model.left_out),
+            "key_parts": json.dumps(self.keys),
+            "found_keys": in_words(self.keys, self.settings),
             "details": json.dumps(model.detector.details()),
-            "model": model.to_bytes(),
+            "model": replace(model, keys=self.keys).to_bytes(),
         }

@@ -12,10 +12,12 @@ import numpy as np
 
 from fraudhouse.detectors import detector_class
 from fraudhouse.detectors.base import Detector
+from fraudhouse.features.keys import Key, keys_from
 from fraudhouse.graph.rows import Rows
 from fraudhouse.learning.calibrate import Calibration
 from fraudhouse.learning.window import Window
 from fraudhouse.settings.learning import DetectorSettings
+from fraudhouse.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Model:
     threshold: float
     #: The stored columns that had too little history to learn from. It is never shown them.
     left_out: tuple[str, ...] = ()
+    #: The keys that were found for it. It reads `features_of(settings, keys)`.
+    keys: tuple[Key, ...] = ()
+
+    def window_on(self, warehouse: Warehouse) -> Window:
+        """The window with only the features that this model learned from."""
+        return Window(warehouse, left_out=self.left_out, keys=self.keys)
 
     def probability(self, risk: np.ndarray) -> np.ndarray:
         return self.calibration(risk) if self.calibration else np.full(len(risk), np.nan)
@@ -46,6 +54,7 @@ class Model:
             "calibration": self.calibration and asdict(self.calibration),
             "threshold": self.threshold,
             "left_out": self.left_out,
+            "keys": self.keys,
         }
         buffer = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
@@ -64,8 +73,8 @@ class Model:
             detector = detector_class(manifest["method"])(DetectorSettings(**manifest["settings"]))
             detector.load(Path(folder))
         calibration = manifest["calibration"] and Calibration(**manifest["calibration"])
-        left_out = tuple(manifest.get("left_out", ()))
-        return cls(manifest["method"], detector, calibration, manifest["threshold"], left_out)
+        left_out, keys = tuple(manifest.get("left_out", ())), keys_from(manifest.get("keys", ()))
+        return cls(manifest["method"], detector, calibration, manifest["threshold"], left_out, keys)
 
 
 def last_stage(detector: Any, rows: Rows) -> tuple[Detector, Rows]:

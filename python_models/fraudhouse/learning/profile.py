@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from fraudhouse.graph.rows import Rows, kind_of
 from fraudhouse.learning.model import Model, last_stage
-from fraudhouse.learning.window import Window
 from fraudhouse.settings.sources import DAY
 from fraudhouse.warehouse import Warehouse
 
@@ -99,8 +98,7 @@ def profile_new_model(warehouse: Warehouse) -> pa.Table:
             f" order by abs(row_hash % 1000003), node limit {PROFILE_ROWS}"
         )["node"]
         model = Model.from_bytes(trained["model"])
-        window = Window(warehouse, left_out=model.left_out)
-        rows = window.rows(np.sort(nodes), model.detector.reach)
+        rows = model.window_on(warehouse).rows(np.sort(nodes), model.detector.reach)
         detector, rows = last_stage(model.detector, rows)
         profile = profile_of(rows, model.ranking(detector.score(rows).risk))
         profiles.append(trained | {"profile": write_profile(profile)})

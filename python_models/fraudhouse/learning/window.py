@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.features.catalogue import features_of
+from fraudhouse.features.keys import Key, key_behind
 from fraudhouse.graph.batches import read_features, read_graph
 from fraudhouse.graph.rows import Reach, Rows
 from fraudhouse.learning.columns import without_columns
@@ -21,10 +23,16 @@ BATCH_VALUES = 25_000_000
 
 class Window:
     def __init__(
-        self, warehouse: Warehouse, use_label_features: bool = True, left_out: Sequence[str] = ()
+        self,
+        warehouse: Warehouse,
+        use_label_features: bool = True,
+        left_out: Sequence[str] = (),
+        keys: tuple[Key, ...] | None = None,
     ) -> None:
         #: Stored columns whose features are not read.
         self.left_out = tuple(left_out)
+        #: The found keys whose features are read. None reads all, for a model to pick its own from.
+        self.keys = keys
         self.warehouse = warehouse
         self.settings = warehouse.settings
         self.use_label_features = use_label_features
@@ -83,8 +91,16 @@ class Window:
         graph = None if reach is Reach.NONE else read_graph(self.warehouse, nodes, reach)
         graph = graph and graph.select(without_columns(graph.columns, self.left_out, self.settings))
         rows = Rows(columns, features, np.full(len(nodes), np.inf), graph)
-        rows = rows.select(without_columns(columns, self.left_out, self.settings))
+        own = self._of_own_keys(columns)
+        rows = rows.select(without_columns(own, self.left_out, self.settings))
         return rows if self.use_label_features else rows.without_label_features()
+
+    def _of_own_keys(self, columns: Sequence[str]) -> Sequence[str]:
+        """A run also computes the champion's keys, which a new model must not come to need."""
+        if self.keys is None:
+            return columns
+        own = features_of(self.settings, self.keys)
+        return [name for name in columns if name in own or not key_behind(name, self.settings)]
 
     def training_rows(self, examples: Examples, reach: Reach) -> Rows:
         rows = self.rows(examples.node, reach)
