@@ -21,6 +21,7 @@ def features_sql(features: Iterable[Feature], engine: str) -> str:
     project, macros = shipped("dbt_project"), SimpleNamespace()
     plan = feature_plan(features)
     macros.settings = lambda: {"feature_plan": plan}
+    macros.built_value = lambda _model, _column: None
 
     def dispatch(name: str, _package: str) -> Any:
         return getattr(macros, f"{engine}__{name}", None) or getattr(macros, f"default__{name}")

@@ -1,5 +1,8 @@
 """The presets' files and the processors' exports need no flags."""
 
+import shutil
+
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -142,15 +145,23 @@ def test_ieee_cis_joins_the_identity_file_beside_it(init, payments):
     layouts.ieee_identity(payments).to_csv("test_identity.csv", index=False)
     settings = init("test_transaction.csv", "--preset", "ieee_cis")
     assert settings.transactions.join.path.endswith("/test_identity.csv")
-    assert settings.entities == {
-        "card": ["card1", "addr1"],
-        "issuer": ["card1"],
-        "customer": ["card1", "addr1", "first_day"],
-        "price": ["card1", "TransactionAmt"],
-    }
+    assert (settings.entities, settings.expressions) == ({"card": ["card1", "addr1"]}, {})
     assert {"id-01", "card1", "D1", "V339"} <= set(settings.numeric)
-    assert {"id-12", "card1", "M1", "DeviceInfo", "P_emaildomain"} <= set(settings.categorical)
-    assert set(computed(settings, "first_day", rows)) == {1}
+    assert {"id-12", "card4", "M1", "DeviceInfo", "P_emaildomain"} <= set(settings.categorical)
+    assert not set(settings.numeric) & set(settings.categorical)
+
+
+def test_the_short_parts_of_a_card_are_modelled_too(init, payments):
+    rows = layouts.ieee_transaction(payments)
+    flags = ["--preset", "none", "--entity", "card=card1+addr1", "--time-unit", "seconds"]
+    assert {"card1", "addr1"} <= set(init(rows, *flags).numeric)
+    shutil.rmtree(init.project)
+    expiring = rows.assign(addr1=np.resize([127, 1129, 630], len(rows)))
+    assert "addr1" not in init(expiring, *flags).numeric
+    shutil.rmtree(init.project)
+    halves = rows.assign(card1=rows.card1 + 41_000_000, addr1=rows.addr1 + 52_000_000)
+    settings = init(halves, *flags)
+    assert not {"card1", "addr1"} & {*settings.numeric, *settings.categorical}
 
 
 def test_a_folder_of_ieee_cis_files_is_told_apart(init, payments):
@@ -169,7 +180,7 @@ def test_without_its_preset_sparkov_gets_the_same_main_roles(init, payments):
 
 def test_a_preset_does_without_the_columns_and_files_that_are_missing(init, payments):
     settings = init(layouts.ieee_transaction(payments).drop(columns=["D1", "isFraud"]))
-    assert list(settings.entities) == ["card", "issuer", "price"]
+    assert list(settings.entities) == ["card"]
     assert (settings.label, settings.expressions, settings.transactions.join) == (None, {}, None)
 
 

@@ -9,6 +9,7 @@ def model(dbt, session):
         session,
         run=dbt.ref("fraudhouse", "fh_settings"),
         plan=dbt.ref("fraudhouse", "fh_plan"),
+        run_keys=dbt.ref("fraudhouse", "fh_keys"),
         stored_models=dbt.ref("fraudhouse", "fh_stored_models"),
         stored_scores=dbt.ref("fraudhouse", "fh_stored_scores"),
         clock=dbt.ref("fraudhouse", "fh_clock"),

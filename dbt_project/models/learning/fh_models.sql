@@ -18,6 +18,8 @@ select
     candidate.tried_frauds,
     candidate.feature_settings,
     candidate.settings,
+    candidate.key_parts,
+    candidate.found_keys,
     candidate.details,
     candidate.model,
     candidate.held_out

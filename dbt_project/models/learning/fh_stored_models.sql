@@ -6,5 +6,5 @@ select *
 from {{ fraudhouse.stored('fh_models', {
     'model_version': 'integer', 'has_labels': 'boolean', 'is_promoted': 'boolean',
     'trained_as_of_second': 'bigint', 'feature_settings': 'string', 'settings': 'string',
-    'run_id': 'integer', 'tried_frauds': 'bigint', 'held_out': 'binary',
+    'run_id': 'integer', 'tried_frauds': 'bigint', 'held_out': 'binary', 'key_parts': 'string',
 }) }} as stored

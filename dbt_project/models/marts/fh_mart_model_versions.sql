@@ -16,6 +16,7 @@ select
     models.model_version = champion.model_version as is_champion,
     models.is_promoted,
     models.reason,
+    models.found_keys,
     models.settings,
     models.feature_settings
 from {{ ref('fraudhouse', 'fh_models') }} as models

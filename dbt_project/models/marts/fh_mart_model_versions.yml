@@ -35,6 +35,8 @@ models:
         description: Whether it went into service when it was trained.
       - name: reason
         description: Why it was trained, and why it was or was not promoted.
+      - name: found_keys
+        description: The keys and codes that were found for it, in words. Null if none helped.
       - name: settings
         description: Its training settings, as JSON.
       - name: feature_settings

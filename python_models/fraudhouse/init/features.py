@@ -1,6 +1,7 @@
 """Models each column that has no other role, unless there is a reason not to."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fraudhouse.init import names
 from fraudhouse.init.columns import Column, first_rows_of
@@ -8,6 +9,8 @@ from fraudhouse.init.draft import Draft, feature_role
 from fraudhouse.init.names import is_named
 
 _FEWEST_VALUES = 20
+_SHORTEST_CARD = 12
+_MAY_BE_EXPIRY = r"(0?[1-9]|1[0-2])\D?(20)?[2-4]\d|(20)?[2-4]\d\D?(0[1-9]|1[0-2])"
 
 
 def propose_features(draft: Draft) -> list[str]:
@@ -20,10 +23,31 @@ def propose_features(draft: Draft) -> list[str]:
             column = column.take(payments)
         if reason := _reason_to_leave_out(column):
             draft.left_out[name] = reason
-    features = draft.free()
+    features = [*draft.free(), *_parts_of_entities(draft)]
     for name in features:
         draft.add(feature_role(draft.columns[name]), name)
     return features
+
+
+def _parts_of_entities(draft: Draft) -> list[str]:
+    """The columns of an entity that has several, such as a BIN. Each also says something alone."""
+    with_role = {name for columns in draft.roles.values() for name in columns}
+    alone = {parts[0] for parts in draft.entities.values() if len(parts) == 1}
+    found = []
+    for entity, parts in draft.entities.items():
+        columns = [draft.columns[name] for name in parts if name in draft.columns]
+        # A card is stored as a hash, which parts that are long enough to be its number would undo.
+        length = sum(pc.max(pc.utf8_length(column.text)).as_py() or 0 for column in columns)
+        if entity != "card" or (length < _SHORTEST_CARD and len(columns) == len(parts)):
+            found += [column.name for column in columns if _is_worth_modelling(column)]
+        else:
+            alone.update(parts)
+    return [n for n in dict.fromkeys(found) if n not in {*with_role, *alone, *draft.left_out}]
+
+
+def _is_worth_modelling(part: Column) -> bool:
+    is_private = is_named(part.name, names.CARD_END) or part.is_mostly(_MAY_BE_EXPIRY)
+    return not (is_private or _reason_to_leave_out(part))
 
 
 def _reason_to_leave_out(column: Column) -> str | None:
