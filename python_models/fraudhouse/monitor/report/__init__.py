@@ -1,1 +1,1 @@
-"""One HTML page about the published tables, which works offline."""
+"""The report and the model's document, and the charts, styles and queries that pages share."""

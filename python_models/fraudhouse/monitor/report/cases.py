@@ -1,6 +1,6 @@
 """Pictures of one case: a card's timeline, and a ring."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from statistics import mean, median_low, quantiles
 from typing import NamedTuple
@@ -101,9 +101,11 @@ def ring(
     marked_card: str | None = None,
     link: Link = lambda kind, value: None,
     most_cards: int = 14,
+    alerted: Collection[str] = (),
 ) -> Markup:
     """Cards on the left, joined to the identifiers that they share. `ties` is from `ring_ties`."""
-    ties = sorted(ties, key=lambda tie: tie["card_id"] != marked_card)
+    marked = {marked_card, *alerted}
+    ties = sorted(ties, key=lambda tie: tie["card_id"] not in marked)
     every_card = list(dict.fromkeys(tie["card_id"] for tie in ties))
     every_end = list(dict.fromkeys(map(_end, ties)))
     ties = [tie for tie in ties if tie["card_id"] in every_card[:most_cards]]
@@ -131,7 +133,7 @@ def ring(
         for tie in ties
     ]
     for card in cards:
-        y, is_marked = level(card, cards), card == marked_card
+        y, is_marked = level(card, cards), card in marked
         colour = "red" if any(tie["frauds"] for tie in own[card]) else "grey"
         name = card_name(own[card][0])
         node = tag("circle", cx=0, cy=y, r=5, class_=colour)
@@ -146,7 +148,8 @@ def ring(
         marks.append(linked(node, link(entity, value)))
     shared = " or ".join(dict.fromkeys(entity for entity, _ in ends))
     keys = [("red", "Known fraud"), ("grey", "None known"), ("ink", f"Shared {shared}")]
-    keys += [("ink hollow", "This card")] * (marked_card in cards)
+    if marked & set(cards):
+        keys.append(("ink hollow", "This card" if marked_card else "In the queue"))
     part = (
         f"Drawn: the latest {len(cards)} of {len(every_card):,} cards,"
         f" and {len(ends)} of {len(every_end):,} identifiers"
@@ -188,7 +191,7 @@ def _kind(payment: Row) -> str:
 def _tip(payment: Row) -> str:
     parts = (
         payment["occurred_at"] and formats.moment(payment["occurred_at"]),
-        payment["amount"] is not None and formats.money(payment["amount"], payment["currency"]),
+        "" if payment["amount"] is None else formats.money(payment["amount"], payment["currency"]),
         payment.get("merchant_id"),
         payment["status"] != "approved" and payment["status"],
     )

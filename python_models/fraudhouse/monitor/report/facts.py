@@ -1,20 +1,20 @@
-"""Reads the report's figures, which `facts.sql` defines."""
+"""Reads a page's figures, which the SQL files beside this one define as temporary views."""
 
 from importlib.resources import files
-from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-Row = dict[str, Any]
+from fraudhouse.monitor.report.queries import Row, rows
 
 
 class Facts:
-    def __init__(self, published: DuckDBPyConnection) -> None:
-        self._published = published.execute((files(__package__) / "facts.sql").read_text("utf-8"))
+    def __init__(self, published: DuckDBPyConnection, page: str) -> None:
+        self.published = published
+        for name in ("common", page):
+            published.execute((files(__package__) / f"{name}.sql").read_text("utf-8"))
 
     def rows(self, view: str) -> list[Row]:
-        result = self._published.view(view)
-        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+        return rows(self.published, f"from {view}")
 
     def row(self, view: str) -> Row | None:
         return next(iter(self.rows(view)), None)

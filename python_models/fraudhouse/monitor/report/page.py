@@ -1,50 +1,70 @@
-"""Puts the report's figures and charts into its template."""
+"""Puts the figures and charts into the templates of the report and of the model's document."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Iterator
 from typing import Any
 
-import jinja2
 from duckdb import DuckDBPyConnection
-from markupsafe import Markup
-from matplotlib import style
 
-from fraudhouse.monitor.report import charts
+from fraudhouse.errors import FraudhouseError
+from fraudhouse.monitor.report import cases, charts, formats, queries, svg
+from fraudhouse.monitor.report.budgets import compare_budgets
 from fraudhouse.monitor.report.facts import Facts
-from fraudhouse.quoting import harmless
+from fraudhouse.monitor.report.queries import Row
+from fraudhouse.records import utc_now
+
+_HISTORY_ROWS = 6
+_TEMPLATES = formats.environment()
+_TEMPLATES.globals |= {"cases": cases, "charts": charts, "meter": svg.meter}
 
 
-def render_page(published: DuckDBPyConnection) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("fraudhouse.monitor.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_visible,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def render_report(published: DuckDBPyConnection, status: Row, budget: int | None) -> str:
+    """`status` is what `read_status` gives, and `budget` the setting `daily_alert_budget`."""
+    facts = Facts(published, "report")
+    model, queue, rings = facts.row("model"), facts.rows("queue"), facts.rows("top_rings")
+    review_cost = model["review_cost"] if model else 0
+    return _render(
+        "report.html",
+        facts,
+        status,
+        model=model,
+        budget=budget,
+        budgets=compare_budgets(facts.rows("places"), budget, review_cost),
+        queue=queue,
+        histories=list(_histories(published, queue)),
+        rings=[each | {"ties": queries.ring_ties(published, each["ring_id"])} for each in rings],
     )
-    environment.filters |= {
-        "whole": _or_dash("{:,.0f}".format),
-        "cents": _or_dash("{:,.2f}".format),
-        "figure": _or_dash("{:.3f}".format),
-        "percent": _or_dash(_percent),
-        "date": _or_dash(lambda day: f"{day.day} {day:%b %Y}"),
-    }
-    with style.context(["default", charts.STYLE]):
-        template = environment.get_template("report.html")
-        return template.render(facts=Facts(published), charts=charts)
 
 
-def _visible(value: Any) -> Any:
-    """Control characters could hide or reorder the text around them."""
-    is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return harmless(value) if is_text else value
+def render_model_document(published: DuckDBPyConnection, status: Row) -> str:
+    facts = Facts(published, "model")
+    if not (model := facts.row("model")):
+        raise FraudhouseError(
+            "No model is in service yet. Add transactions, and run `fraudhouse build`."
+        )
+    return _render(
+        "model.html",
+        facts,
+        status,
+        model=model,
+        training=json.loads(model["settings"]),
+        roles=json.loads(model["feature_settings"]),
+        details=json.loads(model.get("details") or "{}"),
+    )
 
 
-def _or_dash(write: Callable[[Any], str]) -> Callable[[Any], str]:
-    return lambda value: "\N{EN DASH}" if value is None else write(value)
+def _histories(published: DuckDBPyConnection, queue: list[Row]) -> Iterator[Row]:
+    """For each alert with a card: its payments, and the few up to the alert and just after."""
+    for alert in queue:
+        if not alert["card_id"]:
+            continue
+        payments = queries.card_payments(published, alert["card_id"], alert["occurred_at"])
+        ids = [payment["transaction_id"] for payment in payments]
+        at = ids.index(alert["transaction_id"]) if alert["transaction_id"] in ids else len(ids)
+        nearest = payments[: at + 3][-_HISTORY_ROWS:]
+        yield {"alert": alert, "payments": payments, "nearest": nearest[::-1]}
 
 
-def _percent(share: float) -> str:
-    if 0 < share < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+def _render(template: str, facts: Facts, status: Row, **values: Any) -> str:
+    shared = {"data": facts.row("overview"), "status": status, "written_at": utc_now()}
+    return _TEMPLATES.get_template(template).render(facts=facts, **shared, **values)
