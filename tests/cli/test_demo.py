@@ -51,7 +51,9 @@ def test_the_demo_finds_fraud_and_can_be_run_again(tmp_path):
 
     report = CliRunner().invoke(main, ["report", "--project-dir", str(directory)])
     assert report.exit_code == 0, report.output
-    assert "Precision against recall" in (directory / "warehouse/report.html").read_text("utf-8")
+    assert "Frauds caught, in a test" in (directory / "warehouse/report.html").read_text("utf-8")
+    CliRunner().invoke(main, ["report", "--model", "--project-dir", str(directory)])
+    assert "Precision against recall" in (directory / "warehouse/model.html").read_text("utf-8")
 
 
 def test_the_demo_leaves_another_project_alone(tmp_path):

@@ -18,6 +18,7 @@ select
     models.reason,
     models.found_keys,
     models.settings,
-    models.feature_settings
+    models.feature_settings,
+    models.details
 from {{ ref('fraudhouse', 'fh_models') }} as models
 cross join {{ ref('fraudhouse', 'fh_champion') }} as champion

@@ -41,3 +41,5 @@ models:
         description: Its training settings, as JSON.
       - name: feature_settings
         description: The roles and feature settings that it needs, as JSON.
+      - name: details
+        description: What its method records about the fit, as JSON. Each name has a list of records.

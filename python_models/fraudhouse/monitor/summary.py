@@ -6,6 +6,7 @@ from typing import Any
 
 import duckdb
 
+from fraudhouse.monitor.misses import nothing_caught
 from fraudhouse.monitor.problems import Problem
 from fraudhouse.monitor.watch import Watch
 from fraudhouse.paths import PUBLISHED_FILE
@@ -29,7 +30,7 @@ def describe_run(warehouse: Warehouse, facts: dict[str, Any]) -> dict[str, Any]:
         problems += [Problem(row["kind"], row["subject"] or "", row["problem"]) for row in rows]
     with duckdb.connect(warehouse.folder / PUBLISHED_FILE, read_only=True) as published:
         watch = Watch(published, facts, warehouse.settings, warehouse.project_dir, warehouse.run_id)
-        watched = watch.problems()
+        watched = watch.problems() + nothing_caught(published)
     for problem in watched:  # The others were said by the steps that found them.
         if problem.stands_at(utc_now()):
             say(problem.text)
