@@ -40,9 +40,10 @@ def assert_equal_scores(found, expected):
     np.testing.assert_allclose(found, expected, atol=1e-4, rtol=1e-4, equal_nan=False)
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=[*METHODS, "paper_vae", "paper_gat"])
 def detector(request):
-    return fit(detector_class(request.param))
+    name = request.param
+    return fit(detector_class(name.removeprefix("paper_"), of_paper=name not in METHODS))
 
 
 def test_learns_a_planted_signal(detector):
@@ -99,6 +100,8 @@ def test_reads_no_edge_beyond_its_reach(detector):
     is_beyond[graph.targets] = False
     sources = graph.neighbours[graph.targets].flatten()
     is_beyond[sources[sources >= 0]] &= (slot_steps(graph) > 1) & (detector.reach is not Reach.ALL)
+    if detector.reach is Reach.NEIGHBOURS:
+        is_beyond[np.setdiff1d(sources, graph.targets)] = True
     cut = replace(graph, neighbours=np.where(is_beyond, -1, graph.neighbours))
     assert_equal_scores(scores(detector, replace(rows, graph=cut)), scores(detector, rows))
 

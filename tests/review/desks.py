@@ -13,7 +13,7 @@ from fraudhouse.web.tokens import Tokens
 from tests.projects import Project
 
 LISTS = {"bad_card": {"entity": "card"}, "bad_device": {"entity": "device"}}
-MARKUP = "</textarea></td><script>document.title=1</script><b onclick=\"x()\">{{ 7*7 }} ../?a=#&"
+MARKUP = '</textarea></td><script>document.title=1</script><b onclick="x()">{{ 7*7 }} ../?a=#&'
 
 
 def published_copy(built, directory, sql=None, **settings):

@@ -31,7 +31,7 @@ models:
       - name: expected_loss
         description: The probability times the amount. It is 0 unless the payment was approved.
       - name: anomaly_score
-        description: The VAE's reconstruction error. Null for a method without a VAE.
+        description: How unlikely the VAE finds the row, from 0 up. Null for a method without a VAE.
       - name: graph_score
         description: The GAT's own score in 0..1, not calibrated. Null for a method without a GAT.
       - name: incumbent

@@ -33,7 +33,7 @@ def precision_of(risk: np.ndarray, rows: Rows) -> float:
 class Detector(ABC):
     """A method. The constructor only stores settings; what is learned ends in an underscore."""
 
-    #: Whether `refit` keeps the scale of the scores, so that a threshold chosen on validation
+    #: Whether `extend` keeps the scale of the scores, so that a threshold chosen on validation
     #: rows still holds after the detector has also learned from them.
     refit_keeps_scale: ClassVar[bool] = False
     #: Whether it gains from a sample that favours the genuine rows which look like fraud.
@@ -47,6 +47,11 @@ class Detector(ABC):
     @property
     def reach(self) -> Reach:
         return Reach.NONE
+
+    @property
+    def blocks(self) -> int:
+        """The time blocks of its training rows, each to be scored by a refit on the others."""
+        return 2
 
     @abstractmethod
     def fit(self, train: Rows, validation: Rows) -> Self:
@@ -67,6 +72,10 @@ class Detector(ABC):
     def refit(self, rows: Rows) -> Self:
         """A new detector that has learned from `rows`. It may reuse what `fit` chose."""
         return type(self)(self.settings).fit(*rows.split(VALIDATION_SHARE))
+
+    def extend(self, rows: Rows) -> Self:
+        """`refit` for rows that include those which it has learned from, so it may go on."""
+        return self.refit(rows)
 
     def become_best(self, fitted: Iterable[Self], validation: Rows) -> Self:
         """Takes over what the best of several fits has learned."""

@@ -28,12 +28,12 @@ class Trees:
     """The settings that both boosters share."""
 
     rounds: int = 500
-    depth: int = 6
+    depth: int = 5
     rate: float = 0.1
-    column_share: float = 0.25
+    column_share: float = 0.2
     l2: float = 5.0
     #: The least hessian of a leaf, in XGBoost.
-    leaf_weight: float = 0.5
+    leaf_weight: float = 1.0
     #: Whether frauds are weighted up to the total of the genuine rows.
     balanced: bool = False
 
@@ -41,11 +41,11 @@ class Trees:
 #: For many frauds that no feature sets well apart. With few, the choice would be luck.
 SMOOTH_TREES = Trees(depth=7, rate=0.07, column_share=0.15, leaf_weight=20.0)
 FEWEST_FRAUDS_TO_CHOOSE = 4_000
-PAPER_TREES = Trees(rounds=200, rate=0.1, column_share=1.0, l2=1.0, leaf_weight=1.0, balanced=True)
+PAPER_TREES = Trees(rounds=200, depth=6, column_share=1.0, l2=1.0, leaf_weight=1.0, balanced=True)
 
 
 class BoosterDetector(Detector):
-    """Validation rows choose the number of trees; `refit` grows that many on other rows."""
+    """Validation rows choose the number of trees; `extend` grows that many on other rows."""
 
     refit_keeps_scale = True
     wants_hard_rows = True
@@ -83,6 +83,11 @@ class BoosterDetector(Detector):
         return self
 
     def refit(self, rows: Rows) -> Self:
+        """Half as many trees in steps twice as long, since it only scores the past."""
+        brief = replace(self.trees_, rounds=-(-self.trees_.rounds // 2), rate=2 * self.trees_.rate)
+        return copy.copy(self).fit_trees(brief, rows, None)
+
+    def extend(self, rows: Rows) -> Self:
         return copy.copy(self).fit_trees(self.trees_, rows, None)
 
     def score(self, rows: Rows) -> Scores:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -40,9 +41,14 @@ class Encoder:
             if kind_of(column) == "cat"
         }
         encoder = cls(list(columns), vocabularies, [], [], [], squashed)
-        values = np.ma.masked_invalid(encoder._squash(encoder.for_trees(sample)))
-        encoder.centre = values.mean(axis=0, dtype=float).filled(0).tolist()
-        spread = values.std(axis=0, dtype=float).filled(0)
+        values = encoder._squash(encoder.for_trees(sample)).astype(float)
+        is_missing = ~np.isfinite(values)
+        present = np.maximum(len(values) - is_missing.sum(axis=0), 1)
+        values[is_missing] = 0
+        centre = values.sum(axis=0) / present
+        values -= centre
+        values[is_missing] = 0
+        encoder.centre, spread = centre.tolist(), np.sqrt((values**2).sum(axis=0) / present)
         encoder.scale = np.where(spread > 1e-6, spread, 1).tolist()
         gaps = np.isnan(sample)
         patterns = {gaps[:, index].tobytes(): index for index in np.flatnonzero(gaps.any(axis=0))}
@@ -59,10 +65,27 @@ class Encoder:
         if not self.vocabularies:
             return features
         encoded = features.copy(order="K")
-        for column, vocabulary in self.vocabularies.items():
-            index = self.columns.index(column)
-            encoded[:, index] = _ranks(features[:, index], vocabulary)
+        index, keys, ranks, rare = self._lookup
+        codes = features[:, index]
+        # One search serves all columns: a key is the column's number beside the value's bits.
+        wanted = _keys(np.arange(len(index)), codes)
+        found = np.searchsorted(keys, wanted)
+        ranked = np.where(keys[found] == wanted, ranks[found], rare)
+        encoded[:, index] = np.where(np.isnan(codes), codes, ranked)
         return encoded
+
+    @cached_property
+    def _lookup(self) -> tuple[np.ndarray, ...]:
+        vocabularies = [np.array(values, np.float32) for values in self.vocabularies.values()]
+        keys = [_keys(np.array(number), values) for number, values in enumerate(vocabularies)]
+        every = np.concatenate([*keys, [np.iinfo(np.int64).max]])
+        ranks = np.concatenate([*(np.arange(len(each)) for each in keys), [0]], dtype=np.float32)
+        order, index = np.argsort(every), np.array([*map(self.columns.index, self.vocabularies)])
+        return index, every[order], ranks[order], np.array([*map(len, keys)], np.float32)
+
+    @cached_property
+    def _scaling(self) -> np.ndarray:
+        return np.array([self.centre, self.scale], np.float32)
 
     def for_networks(self, features: np.ndarray) -> np.ndarray:
         """[n, width] float32, all finite: the d scaled columns first, then flags and one-hots."""
@@ -74,20 +97,20 @@ class Encoder:
                 for column, width in self._one_hot_widths().items()
             ]
             piece = encoded[start : start + PIECE_ROWS]
-            np.concatenate([self._standardise(ranked, CLIP), *flags], axis=1, out=piece)
+            np.concatenate([self.standardise(ranked, CLIP), *flags], axis=1, out=piece)
         return encoded
 
     def standardised(self, features: np.ndarray, clip: float) -> np.ndarray:
         """[n, d] float32 within ±clip. A missing value becomes the mean."""
-        return self._standardise(self.for_trees(features), clip)
+        return self.standardise(self.for_trees(features), clip)
 
     def _squash(self, values: np.ndarray) -> np.ndarray:
         return np.arcsinh(values) if self.squashed else values.copy()
 
-    def _standardise(self, ranked: np.ndarray, clip: float) -> np.ndarray:
+    def standardise(self, ranked: np.ndarray, clip: float) -> np.ndarray:
         scaled = self._squash(ranked)
-        scaled -= np.asarray(self.centre, np.float32)
-        scaled /= np.asarray(self.scale, np.float32)
+        scaled -= self._scaling[0]
+        scaled /= self._scaling[1]
         np.copyto(scaled, 0, where=np.isnan(scaled))
         return scaled.clip(-clip, clip, out=scaled)
 
@@ -102,15 +125,16 @@ class Encoder:
         return cls(**json.loads(path.read_text()))
 
 
+def pieces_of(count: int, size: int) -> list[slice]:
+    """At least one, so that no rows give an empty result of the right shape."""
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
 def _common_values(codes: np.ndarray) -> list[float]:
     values, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:VOCABULARY]
     return values[commonest[counts[commonest] > 1]].tolist()
 
 
-def _ranks(codes: np.ndarray, vocabulary: list[float]) -> np.ndarray:
-    known = np.asarray([*vocabulary, np.inf], np.float32)
-    order = np.argsort(known)
-    nearest = order[np.searchsorted(known[order], codes).clip(max=len(vocabulary))]
-    ranks = np.where(known[nearest] == codes, nearest, len(vocabulary))
-    return np.where(np.isnan(codes), np.nan, ranks)
+def _keys(column: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return column << 32 | (codes.astype(np.float32) + np.float32(0)).view(np.uint32)

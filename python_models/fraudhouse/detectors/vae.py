@@ -1,107 +1,94 @@
-"""The VAE as a detector: a row is as suspicious as it is hard to reconstruct."""
+"""The VAE as a detector: a row is as suspicious as it is unlikely among genuine ones."""
 
 import json
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
-from torch import Tensor
+from safetensors.numpy import load_file, save_file
 
 from fraudhouse.detectors.base import Detector, Scores
-from fraudhouse.detectors.encoding import Encoder
+from fraudhouse.detectors.encoding import Encoder, pieces_of
 from fraudhouse.detectors.sampling import typical_genuine
-from fraudhouse.graph.rows import OWN_KINDS, Rows, kind_of
-from fraudhouse.networks import training
-from fraudhouse.networks.vae import Vae
+from fraudhouse.graph.rows import Rows, kind_of
+from fraudhouse.networks.layers import Array, Weights, descend, noise
+from fraudhouse.networks.vae import LATENT, new_vae, surprise
 
-FITTING_ROWS = 20_000
+FITTING_ROWS, BATCH_ROWS, STEPS = 20_000, 256, 200
+PIECE_ROWS, CLIP = 1024, 8.0
 
 
 class Recipe(NamedTuple):
-    #: Whether long tails are squashed before scaling.
-    squashed: bool
-    #: The standard deviations on either side of the mean that 0..1 spans.
-    span: float
-    kl_weight: float
-
-    @property
-    def gain(self) -> float:
-        return 2 * self.span
+    #: Whether long tails are squashed before scaling, or after it.
+    squashes_first: bool
+    #: Of Student's likelihood. None is the normal one.
+    freedom: float | None
+    #: The most surprising rows of each batch teach nothing, since they may be unlabelled frauds.
+    ignored_rows: int
 
 
-#: The paper adds KL to errors in 0..1. These are so small that the latent code goes unused.
-PAPER = Recipe(False, 25, 50.0**2)
-RECIPES = (Recipe(True, 6, 1.0), Recipe(False, 10, 0.3), Recipe(False, 25, 0.05))
+RECIPES = (Recipe(True, None, 2), Recipe(False, None, 0), Recipe(True, 4, 0))
 
 
 class VaeDetector(Detector):
     """Learns genuine rows only. With frauds among the validation rows, it chooses its recipe."""
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        recipes = RECIPES if validation.label.any() else RECIPES[:1]
-        tried = (
-            type(self)(self.settings).fit_recipe(train, validation, recipe)
-            for recipe in ([PAPER] if self.settings.paper_settings else recipes)
-        )
-        return self.become_best(tried, validation)
-
-    def fit_recipe(self, train: Rows, validation: Rows, recipe: Recipe) -> Self:
-        self.recipe_ = recipe
         # What labels say about a row's entities does not make the row itself unusual.
         columns = [column for column in train.columns if kind_of(column) != "known"]
-        genuine, later = (_some_genuine(rows).select(columns) for rows in (train, validation))
-        self.encoder_ = Encoder.fit(genuine.columns, genuine.features, recipe.squashed)
-        inputs = self._inputs(genuine.features)
-        later_inputs = self._inputs(later.features) if len(later) else inputs
-        schedule = (
-            training.Schedule(self.scaled(100), 256, 1e-3, patience=10)
-            if self.settings.paper_settings
-            else training.Schedule(self.scaled(8), 512, 1e-2, anneal=True)
-        )
-        with training.seeded(self.settings.seed):
-            self.network_ = network = Vae(len(columns), recipe.gain).to(training.DEVICE)
-            training.train(
-                network,
-                lambda batch: network.loss(inputs[batch], recipe.kl_weight),
-                lambda: torch.randint(len(inputs), (min(max(len(inputs), 4096), 8192),)),
-                lambda: network.loss(later_inputs, recipe.kl_weight).item(),
-                schedule,
-            )
-        return self
+        genuine = _some_genuine(train).select(columns)
+        recipes = RECIPES if validation.label.any() else RECIPES[:1]
+        tried = (type(self)(self.settings)._learn(genuine, recipe) for recipe in recipes)
+        return self.become_best(tried, validation)
 
     def refit(self, rows: Rows) -> Self:
-        return type(self)(self.settings).fit_recipe(rows, rows.take(slice(0)), self.recipe_)
+        genuine = _some_genuine(rows).select(self.encoder_.columns)
+        return type(self)(self.settings)._learn(genuine, self.recipe_)
+
+    def _learn(self, genuine: Rows, recipe: Recipe) -> Self:
+        import torch
+
+        from fraudhouse.networks.training import tensor
+
+        self.recipe_ = recipe
+        self.encoder_ = Encoder.fit(genuine.columns, genuine.features, recipe.squashes_first)
+        inputs, random = self._inputs(genuine.features), np.random.default_rng(self.settings.seed)
+
+        def loss(weights: Weights) -> Array:
+            batch = tensor(inputs[random.integers(len(inputs), size=BATCH_ROWS)])
+            jitter = tensor(noise(random, 1, BATCH_ROWS, LATENT))
+            each = surprise(torch, weights, batch, recipe.freedom, jitter)
+            return each.topk(BATCH_ROWS - recipe.ignored_rows, largest=False).values.mean()
+
+        self.weights_ = descend(new_vae(random, inputs.shape[1]), loss, self.scaled(STEPS), 1e-2)
+        return self
 
     def score(self, rows: Rows) -> Scores:
-        error = self.errors(rows)[:, 0]
-        return Scores(np.log(error + 1e-9), anomaly=error)
+        anomaly = self.anomaly(rows)
+        return Scores(np.log(anomaly + 1e-9), anomaly=anomaly)
 
-    def errors(self, rows: Rows) -> np.ndarray:
-        """[n, 3]: the whole squared error, its part in the row's own columns, and its largest."""
-        columns = self.encoder_.columns
-        is_own = training.tensor(np.isin([*map(kind_of, columns)], OWN_KINDS)).float()
+    def anomaly(self, rows: Rows) -> np.ndarray:
+        features = rows.select(self.encoder_.columns).features
+        anomaly = np.empty(len(rows), np.float32)
+        for piece in pieces_of(len(rows), PIECE_ROWS):
+            inputs = self._inputs(features[piece])
+            anomaly[piece] = surprise(np, self.weights_, inputs, self.recipe_.freedom)
+        return np.maximum(anomaly, 0)
 
-        def summarise(features: Tensor) -> Tensor:
-            errors = self.network_.errors(self._inputs(features.numpy()))
-            return torch.stack([errors.sum(1), errors @ is_own, errors.amax(1)], dim=1)
-
-        return training.predict(summarise, torch.from_numpy(rows.select(columns).features))
-
-    def _inputs(self, features: np.ndarray) -> Tensor:
-        scores = self.encoder_.standardised(features, self.recipe_.span)
-        return training.tensor(scores) / self.recipe_.gain + 0.5
+    def _inputs(self, features: np.ndarray) -> np.ndarray:
+        if self.recipe_.squashes_first:
+            return self.encoder_.standardised(features, CLIP)
+        return 1.5 * np.arcsinh(self.encoder_.standardised(features, 1e3))
 
     def save(self, folder: Path) -> None:
-        (folder / "recipe.json").write_text(json.dumps(self.recipe_))
+        (folder / "likelihood.json").write_text(json.dumps(self.recipe_))
         self.encoder_.save(folder / "encoder.json")
-        training.save_weights(self.network_, folder / "vae.safetensors")
+        save_file(self.weights_, folder / "vae.safetensors")
 
     def load(self, folder: Path) -> Self:
-        self.recipe_ = Recipe(*json.loads((folder / "recipe.json").read_text()))
+        self.recipe_ = Recipe(*json.loads((folder / "likelihood.json").read_text()))
         self.encoder_ = Encoder.load(folder / "encoder.json")
-        self.network_ = Vae(len(self.encoder_.columns), self.recipe_.gain)
-        training.load_weights(self.network_, folder / "vae.safetensors")
+        self.weights_ = load_file(folder / "vae.safetensors")
         return self
 
 

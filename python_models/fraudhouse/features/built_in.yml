@@ -378,6 +378,20 @@ known__{entity}__amount_deviations:
   missing: No payment {here} was cleared as genuine in {span}
   habit: none
 
+known__card__max_to_genuine_{span}:
+  # A card that is being spent from stands out before any of its frauds is reported.
+  formula: largest / nullif(largest_genuine, 0)
+  parts:
+    largest: {aggregate: max, of: spend, where: status = 'approved'}
+    largest_genuine: {aggregate: max, of: spend, over: genuine, window: null}
+  per: card
+  windows: [1d, 7d]
+  topic: card spending
+  title: The largest payment on this card in {span} over its largest genuine one
+  sentence: The largest payment on this card in {span} was {value} times its largest genuine one
+  missing: No payment on this card in {span} can be set beside a genuine one
+  habit: none
+
 known__{entity}__smallest_fraud:
   aggregate: min
   of: spend

@@ -26,7 +26,8 @@ def read_graph(warehouse: Warehouse, targets: np.ndarray, reach: Reach) -> Graph
     names = relations(warehouse.settings)
     first_hop = _read_edges(warehouse, targets, names)
     sources = np.setdiff1d(_distinct(first_hop[0]), targets, assume_unique=True)
-    second_hop = _read_edges(warehouse, sources, names, only_nearest=reach is Reach.NEAREST)
+    followed = sources[:0] if reach is Reach.NEIGHBOURS else sources
+    second_hop = _read_edges(warehouse, followed, names, only_nearest=reach is Reach.NEAREST)
     nodes = _distinct(np.concatenate([targets, sources, second_hop[0]]))
     places = np.empty(nodes[-1] + 1 - nodes[0], np.int32)
     places[nodes - nodes[0]] = np.arange(len(nodes))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -43,10 +44,17 @@ def thinned_classes(label: np.ndarray, most: int) -> np.ndarray:
     return np.concatenate([rows[:: len(rows) // most + 1] for rows in members])
 
 
+@lru_cache(maxsize=64)
+def _places(columns: tuple[str, ...], wanted: tuple[str, ...]) -> np.ndarray:
+    return np.array([*map(columns.index, wanted)], int)
+
+
 class Reach(Enum):
     """How much of the graph around a row a detector reads."""
 
     NONE = auto()
+    #: Its neighbours, and none of theirs.
+    NEIGHBOURS = auto()
     #: All its neighbours, and the nearest of each relation of theirs: a third of the nodes.
     NEAREST = auto()
     #: All within two edges.
@@ -74,7 +82,7 @@ class Graph:
     def select(self, columns: Sequence[str]) -> Self:
         if tuple(columns) == self.columns:
             return self
-        index = [self.columns.index(column) for column in columns]
+        index = _places(self.columns, tuple(columns))
         return replace(self, columns=tuple(columns), features=self.features.take(index, axis=1))
 
 
@@ -107,7 +115,7 @@ class Rows:
     def select(self, columns: Sequence[str]) -> Self:
         if tuple(columns) == self.columns:
             return self
-        index = [self.columns.index(column) for column in columns]
+        index = _places(self.columns, tuple(columns))
         return replace(self, columns=tuple(columns), features=self.features.take(index, axis=1))
 
     def column(self, name: str) -> np.ndarray:

@@ -1,17 +1,18 @@
 """Train on the labels known at a cut, then score what follows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from fraudhouse.detectors import BASELINE
 from fraudhouse.learning import BUILD_FOLD
 from fraudhouse.learning.examples import Examples
 from fraudhouse.learning.incumbent import INCUMBENT, predict_incumbent
 from fraudhouse.learning.metrics import Outcome, Prediction, metric_rows
 from fraudhouse.learning.model import risk_of
-from fraudhouse.learning.train import train_model
+from fraudhouse.learning.train import Training, train_model
 from fraudhouse.learning.window import Window
 from fraudhouse.settings import Settings
 
@@ -54,22 +55,39 @@ def compared_methods(methods: Sequence[str], settings: Settings) -> list[str]:
     return list(dict.fromkeys([*methods, INCUMBENT] if settings.incumbent else methods))
 
 
+@dataclass(frozen=True)
+class Tested:
+    """A method that was trained on a split, and the risk that it gave to the test rows."""
+
+    training: Training
+    risk: np.ndarray
+
+    @classmethod
+    def of(cls, window: Window, method: str, split: Split) -> Self:
+        training = train_model(window, method, split.train)
+        return cls(training, risk_of(training.model.detector, window, split.test.node))
+
+    @property
+    def prediction(self) -> Prediction:
+        model = self.training.model
+        return Prediction(model.probability(self.risk), model.is_alert(self.risk))
+
+
 def predict(window: Window, method: str, split: Split) -> tuple[Prediction, dict[str, Any]]:
     """What a method trained on the split says of its test rows, and the details of that fit."""
     if method == INCUMBENT:
         return predict_incumbent(split.train, split.test, window.settings), {}
-    model = train_model(window, method, split.train).model
-    risk = risk_of(model.detector, window, split.test.node)
-    return Prediction(model.probability(risk), model.is_alert(risk)), model.detector.details()
+    tested = Tested.of(window, method, split)
+    return tested.prediction, tested.training.model.detector.details()
 
 
-def backtest(
-    window: Window, methods: Sequence[str], split: Split
-) -> tuple[Mapping[str, Prediction], list[dict[str, Any]]]:
-    """Each method's predictions, and their metrics with the first method as the reference."""
-    methods = compared_methods(methods, window.settings)
-    predictions = {method: predict(window, method, split)[0] for method in methods}
+def backtest(window: Window, method: str, split: Split) -> tuple[Tested, list[dict[str, Any]]]:
+    """The method, and its metrics beside those of the baseline and the user's own score."""
+    tested = Tested.of(window, method, split)
+    others = compared_methods([method, BASELINE], window.settings)[1:]
+    predictions = {method: tested.prediction}
+    predictions |= {other: predict(window, other, split)[0] for other in others}
     rows = metric_rows(
-        split.outcome, predictions, methods[0], split.protocol, split.fold, window.settings
+        split.outcome, predictions, method, split.protocol, split.fold, window.settings
     )
-    return predictions, rows
+    return tested, rows

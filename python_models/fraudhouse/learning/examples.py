@@ -1,5 +1,6 @@
 """Labelled transactions, before their features are read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -45,6 +46,11 @@ class Examples:
 
     def take(self, index: np.ndarray) -> Self:
         return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*map(np.concatenate, columns))
 
     def split(self, later_share: float) -> tuple[Self, Self]:
         """The earlier examples and the later ones."""

@@ -95,11 +95,11 @@ def is_no_worse(evidence: Evidence, champion_score: np.ndarray, version: int) ->
 
 
 def flags_sane_share(window: Window, training: Training) -> Finding:
-    """Measured on approved payments with or without a label, from the validation rows on.
+    """Measured on approved payments with or without a label, after those that it learned from.
 
     Declined attempts are left out, as a flood of them may rightly be flagged.
     """
-    since = training.validation.position.min()
+    since = training.checks[-1].start
     recent = window.unlabelled(f"is_approved and position >= {since:.17e}", FLAGGED_SAMPLE)
     model = training.validated
     is_flagged = model.is_alert(risk_of(model.detector, window, recent.node))

@@ -75,7 +75,7 @@ class HeldOut:
     @classmethod
     def of(cls, window: Window, training: Training) -> Self:
         starts, detectors = training.out_of_fold_detectors()
-        examples = training.overview
+        examples = training.sampler.to_check()
         block, risk = fold_of(examples.position, np.array(starts[1:])), np.empty(len(examples))
         for number, detector in enumerate(detectors):
             for batch in window.batches(np.flatnonzero(block == number)):

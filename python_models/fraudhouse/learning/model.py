@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fraudhouse.detectors import detector_class
+from fraudhouse.detectors import stored_detector
 from fraudhouse.detectors.base import Detector
 from fraudhouse.features.keys import Key, keys_from
 from fraudhouse.graph.rows import Rows
@@ -70,8 +70,8 @@ class Model:
         with tempfile.TemporaryDirectory() as folder:
             zipfile.ZipFile(io.BytesIO(stored)).extractall(folder)
             manifest = json.loads(Path(folder, "manifest.json").read_text())
-            detector = detector_class(manifest["method"])(DetectorSettings(**manifest["settings"]))
-            detector.load(Path(folder))
+            settings = DetectorSettings(**manifest["settings"])
+            detector = stored_detector(manifest["method"], settings, Path(folder))
         calibration = manifest["calibration"] and Calibration(**manifest["calibration"])
         left_out, keys = tuple(manifest.get("left_out", ())), keys_from(manifest.get("keys", ()))
         return cls(manifest["method"], detector, calibration, manifest["threshold"], left_out, keys)

@@ -5,13 +5,13 @@ from typing import Any
 
 from fraudhouse.detectors import BASELINE
 from fraudhouse.learning import gate
-from fraudhouse.learning.backtest import backtest, default_cut, split_at
+from fraudhouse.learning.backtest import Tested, backtest, default_cut, split_at
 from fraudhouse.learning.champion import Champion
 from fraudhouse.learning.examples import FEWEST_FRAUDS, TooFewLabels
 from fraudhouse.learning.gate import Evidence, Finding
 from fraudhouse.learning.held_out import HeldOut
 from fraudhouse.learning.incumbent import comparison_in_words
-from fraudhouse.learning.train import train_model, validation_examples
+from fraudhouse.learning.train import train_model, train_on, validation_examples
 from fraudhouse.learning.window import Window
 from fraudhouse.progress import say
 
@@ -25,9 +25,14 @@ class Trial:
         validation_examples(mature)
         method = window.settings.method
         self.metrics: list[dict[str, Any]] = []
-        self.backtest = self._backtest()
+        self.backtest: Evidence | None = None
+        tested = self._backtest()
         say(f"Training {method} on {mature.weight.sum():,.0f} rows with {mature.frauds:,} frauds.")
-        self.training = train_model(window, method, mature)
+        if tested and self.backtest:
+            test = self.backtest.examples
+            self.training = train_on(window, tested.training, mature, test, tested.risk)
+        else:
+            self.training = train_model(window, method, mature)
 
     def findings(self) -> list[Finding]:
         tested = self.backtest
@@ -58,7 +63,7 @@ class Trial:
     def _out_of_fold(self) -> Evidence:
         return Evidence(self.held_out.examples, self.held_out.probability, "out-of-fold rows")
 
-    def _backtest(self) -> Evidence | None:
+    def _backtest(self) -> Tested | None:
         window, method = self.window, self.window.settings.method
         cut = default_cut(self.mature)
         if self.champion:
@@ -66,10 +71,11 @@ class Trial:
         split = split_at(window, cut)
         say(f"Backtesting {method} beside {BASELINE} on {len(split.test):,} later rows.")
         try:
-            predictions, self.metrics = backtest(window, [method, BASELINE], split)
+            tested, self.metrics = backtest(window, method, split)
         except TooFewLabels:
             say("Too few labels were known at the cut, so the gate uses out-of-fold scores.")
             return None
         for line in comparison_in_words(self.metrics, method, window.settings):
             say(line)
-        return Evidence(split.test, predictions[method].probability, "later rows")
+        self.backtest = Evidence(split.test, tested.prediction.probability, "later rows")
+        return tested if len(split.test) else None

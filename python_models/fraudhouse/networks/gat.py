@@ -1,132 +1,96 @@
-"""The two-layer graph attention network of the hybrid."""
+"""The hybrid's graph attention network.
 
-from dataclasses import dataclass
-from typing import Self
+Each node is embedded by its own columns. A row then attends to its neighbours as in GATv2 (Brody
+and others, 2022): a message depends on both ends and on the edge, and decides its own weight.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from fraudhouse.graph.rows import Graph
-from fraudhouse.networks.attention import FanInAttention
-from fraudhouse.networks.training import tensor
+from fraudhouse.networks.layers import Array, Weights, dense, new_layers, noise, relu
 
-HEADS, HIDDEN, EMBEDDING = 4, 32, 8
-#: What an edge says besides its relation, in the order of `GraphTensors.edges`.
-EDGE_FACTS = ("gap", "amount_change", "label")
-#: Edges handled at once: few enough to stay in the processor's cache.
-PIECE_EDGES = 65_536
+HEADS, MESSAGE, NODE, OWN, HIDDEN, CATEGORY = 4, 32, 24, 96, 48, 8
 
 
-@dataclass(frozen=True)
-class GraphTensors:
-    features: Tensor  # [m, f], encoded
-    amount: Tensor  # [m], squashed
-    #: [m, 4] int32: the node's own time, then `Graph.label_seconds`, from the earliest node.
-    seconds: Tensor
-    neighbours: Tensor  # [m, k]
-    relations: Tensor  # [k, relations], one-hot
-
-    @classmethod
-    def of(cls, graph: Graph, encoded: np.ndarray) -> Self:
-        seconds = np.empty((len(graph.second), 4), np.int32)
-        origin = graph.second.min()
-        seconds[:, 0] = graph.second - origin
-        seconds[:, 1:] = graph.label_seconds.clip(max=origin + 2**31 - 1) - origin
-        amount = np.nan_to_num(graph.features[:, graph.columns.index("row__amount")])
-        relations = np.eye(len(graph.relations), dtype=np.float32)[graph.slot_relation]
-        return cls(*map(tensor, (encoded, amount, seconds, graph.neighbours, relations)))
-
-    def edges(self, nodes: Tensor, slots: Tensor) -> tuple[Tensor, Tensor]:
-        """The sources [k, n] in these slots of `nodes`, and their edges [k, n, facts + relations].
-
-        A source's label counts only if it was known before the second of the node it points to.
-        """
-        sources = self.neighbours.index_select(0, nodes).T.index_select(0, slots)
-        flat = sources.clamp(min=0).flatten()
-        now = self.seconds[:, 0].index_select(0, nodes)
-        seconds = self.seconds.index_select(0, flat).view(*sources.shape, 4)
-        then, genuine, fraud, cleared = seconds.unbind(2)
-        is_fraud, is_cleared = fraud < now, cleared < now
-        is_genuine = is_cleared | ((genuine < now) & ~is_fraud)
-        edges = self.amount.new_empty(*sources.shape, len(EDGE_FACTS) + self.relations.shape[1])
-        edges[..., 0] = (now - then).clamp_(min=1).float().log_().sub_(9).div_(3)
-        edges[..., 1] = self.amount.index_select(0, nodes) - self.amount[flat].view(sources.shape)
-        edges[..., 2] = 3.0 * (is_fraud & ~is_cleared) - 1.0 * is_genuine
-        edges[..., 3:] = self.relations[slots].unsqueeze(1)
-        return sources, edges.mul_((sources >= 0).unsqueeze(2))
+class Encoded(NamedTuple):
+    numbers: Array  # [n, width] float32
+    #: [n, categories]: rows of one table that all the category columns share.
+    codes: Array
 
 
-class Gat(nn.Module):
-    """Two attention layers over the graph, beside a skip path for the row's own features.
+class Widths(NamedTuple):
+    numbers: int
+    categories: int
+    codes: int
 
-    Neighbours carry only what their own rows hold, so two hops stay within the lookback.
+
+def new_gat(random: np.random.Generator, own: Widths, node: Widths, facts: int) -> Weights:
+    layers = new_layers(
+        random,
+        node_in=(node.numbers + CATEGORY * node.categories, HIDDEN),
+        node_out=(HIDDEN, NODE),
+        alone=(NODE, 1),
+        sender=(NODE, MESSAGE),
+        receiver=(NODE, MESSAGE),
+        edge=(facts, MESSAGE),
+        attend=(MESSAGE, HEADS),
+        own=(own.numbers + CATEGORY * own.categories, OWN),
+        join=(OWN + MESSAGE + NODE, HIDDEN),
+        logit=(HIDDEN, 1),
+    )
+    # The way from a neighbour is long. Started weak, it loses to learning the rows by heart.
+    for name in ("node_in", "node_out", "sender", "edge"):
+        layers[name] *= 2.4
+    return layers | {
+        "own_codes": noise(random, 0.1, own.codes + 1, CATEGORY),
+        "node_codes": noise(random, 0.3, node.codes + 1, CATEGORY),
+        "empty": noise(random, 0, HEADS),
+    }
+
+
+def embed_nodes(xp: Array, weights: Weights, nodes: Encoded) -> Array:
+    """[m, NODE]"""
+    hidden = relu(dense(weights, "node_in", _flat(xp, nodes, weights["node_codes"])))
+    return relu(dense(weights, "node_out", hidden))
+
+
+def attend(
+    xp: Array, weights: Weights, centre: Array, sent: Array, edges: Array, is_filled: Array
+) -> tuple[Array, Array]:
+    """The context [n, MESSAGE], and the attention [k, n, HEADS].
+
+    `sent` is [k, n, MESSAGE] and `edges` [k, n, facts]. Attention may also go to no neighbour,
+    so the context tells many suspicious neighbours from one.
     """
-
-    def __init__(self, row_inputs: int, node_inputs: int, relations: int, dropout: float) -> None:
-        super().__init__()
-        edge_inputs = len(EDGE_FACTS) + relations
-        self.first = FanInAttention(node_inputs, HIDDEN // HEADS, HEADS, edge_inputs)
-        self.first_skip = nn.Linear(node_inputs, HIDDEN)
-        self.first_edges = nn.Linear(len(EDGE_FACTS) * relations, HIDDEN, bias=False)
-        self.second = FanInAttention(HIDDEN, HIDDEN // HEADS, HEADS, edge_inputs)
-        self.second_skip = nn.Linear(HIDDEN, HIDDEN)
-        self.own = nn.Sequential(nn.Dropout(dropout), nn.Linear(row_inputs, 3 * HIDDEN))
-        self.embed = nn.Sequential(
-            nn.LeakyReLU(),
-            nn.Dropout(dropout),
-            nn.Linear(4 * HIDDEN, HIDDEN),
-            nn.LeakyReLU(),
-            nn.Linear(HIDDEN, EMBEDDING),
-        )
-        self.classify = nn.Sequential(nn.LeakyReLU(0.2), nn.Linear(EMBEDDING, 1))
-
-    def forward(
-        self, graph: GraphTensors, targets: Tensor, own: Tensor, slots: tuple[Tensor, Tensor]
-    ) -> tuple[Tensor, Tensor]:
-        """`targets` [n] nodes, `own` [n, row_inputs], and the slots that each layer reads.
-
-        Returns [n, 1 + EMBEDDING], the logit and the embedding, and the last layer's attention
-        [n, slots], averaged over its heads.
-        """
-        first_slots, second_slots = slots
-        around = graph.neighbours.index_select(0, targets).index_select(1, second_slots)
-        nodes, place = _renumber(torch.cat([targets, around[around >= 0]]), len(graph.features))
-        pieces = nodes.split(PIECE_EDGES // max(len(first_slots), 4))
-        hidden = torch.cat([self._first_layer(graph, piece, first_slots) for piece in pieces])
-        prepared = self.second.prepare(hidden)
-
-        outputs, attentions = [], []
-        size = PIECE_EDGES // max(len(second_slots), 4) + 1
-        for piece, own_piece in zip(targets.split(size), own.split(size), strict=True):
-            sources, edges = graph.edges(piece, second_slots)
-            centre = hidden.index_select(0, place[piece])
-            context, attention = self.second(prepared, centre, place[sources], edges)
-            joined = torch.cat([context + self.second_skip(centre), self.own(own_piece)], dim=1)
-            embedding = self.embed(joined)
-            outputs.append(torch.cat([self.classify(embedding), embedding], dim=1))
-            attentions.append(attention.detach().sum(2).T / HEADS)
-        return torch.cat(outputs), torch.cat(attentions)
-
-    def _first_layer(self, graph: GraphTensors, nodes: Tensor, slots: Tensor) -> Tensor:
-        sources, edges = graph.edges(nodes, slots)
-        gathered = graph.features.index_select(0, sources.clamp(min=0).flatten())
-        in_gathered = torch.arange(sources.numel(), dtype=torch.int32, device=nodes.device)
-        in_gathered = in_gathered.view(sources.shape).masked_fill_(sources < 0, -1)
-        centre = graph.features.index_select(0, nodes)
-        context, _ = self.first(self.first.prepare(gathered), centre, in_gathered, edges)
-        # Attention only weighs by the edges. Their mean per relation is a message in itself.
-        relations = graph.relations[slots]
-        shares = (relations / relations.sum(0).clamp(min=1)).T
-        facts = torch.einsum("rk,knf->nrf", shares, edges[..., : len(EDGE_FACTS)]).flatten(1)
-        return functional.leaky_relu(context + self.first_skip(centre) + self.first_edges(facts))
+    slots, count, facts = edges.shape
+    of_edges = (edges.reshape(-1, facts) @ weights["edge"]).reshape(slots, count, MESSAGE)
+    messages = relu(sent + of_edges + dense(weights, "receiver", centre)).reshape(-1, MESSAGE)
+    logits = dense(weights, "attend", messages).reshape(slots, count, HEADS)
+    odds = xp.exp(logits.clip(-20, 20)) * is_filled[:, :, None]
+    attention = odds / (odds.sum(0) + xp.exp(weights["empty"]))
+    by_head = messages.reshape(slots, count, HEADS, MESSAGE // HEADS)
+    return (by_head * attention[..., None]).sum(0).reshape(count, MESSAGE), attention
 
 
-def _renumber(nodes: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The distinct `nodes`, and a table from a node to its place among them. -1 maps to -1."""
-    distinct = nodes.unique()
-    place = nodes.new_empty(count + 1)
-    place[distinct] = torch.arange(len(distinct), dtype=nodes.dtype, device=nodes.device)
-    place[-1] = -1
-    return distinct, place
+def classify(
+    xp: Array, weights: Weights, own: Encoded, context: Array, centre: Array
+) -> tuple[Array, Array, Array]:
+    """The logit [n], and the two hidden layers before it."""
+    first = relu(dense(weights, "own", _flat(xp, own, weights["own_codes"])))
+    second = relu(dense(weights, "join", xp.concatenate([first, context, centre], 1)))
+    return dense(weights, "logit", second)[:, 0], first, second
+
+
+def own_gradient(weights: Weights, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of the logit, by the row's own inputs: its numbers, then its categories' vectors."""
+    by_first = ((second > 0) * weights["logit"][:, 0]) @ weights["join"][:OWN].T
+    return (by_first * (first > 0)) @ weights["own"].T
+
+
+def _flat(xp: Array, encoded: Encoded, table: Array) -> Array:
+    count, categories = encoded.codes.shape
+    if not categories:
+        return encoded.numbers
+    vectors = table[encoded.codes].reshape(count, categories * CATEGORY)
+    return xp.concatenate([encoded.numbers, vectors], 1)

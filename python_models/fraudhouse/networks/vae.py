@@ -1,52 +1,54 @@
-"""The variational autoencoder of the hybrid."""
+"""A variational autoencoder with a mixture prior, whose decoder also says how sure it is."""
 
-from itertools import pairwise
+import numpy as np
 
-import torch
-from torch import Tensor, nn
+from fraudhouse.networks.layers import Array, Weights, dense, new_layers, noise, relu
 
-LATENT = 8
+HIDDEN, LATENT, PARTS = 64, 8, 4
+#: In standard deviations. With less, columns that copy one another would drown all the rest.
+LEAST_SPREAD = 0.5
 
 
-class Vae(nn.Module):
-    """Hidden layers of 32, 16 and 8, mirrored. Inputs [n, d] and outputs lie in 0..1.
+def new_vae(random: np.random.Generator, inputs: int) -> Weights:
+    layers = new_layers(
+        random,
+        encode=(inputs, HIDDEN),
+        latent=(HIDDEN, 2 * LATENT),
+        encode_skip=(inputs, LATENT),
+        decode=(LATENT, HIDDEN),
+        output=(HIDDEN, 2 * inputs),
+        decode_skip=(LATENT, inputs),
+    )
+    prior = {"means": noise(random, 1, PARTS, LATENT), "spreads": noise(random, 0, PARTS, LATENT)}
+    return layers | prior | {"shares": noise(random, 0, PARTS)}
 
-    Inputs crowd around 0.5, where ReLU layers learn nothing. `gain` is how many standard
-    deviations 0..1 spans; the layers and the errors work in those units.
+
+def surprise(
+    xp: Array, weights: Weights, inputs: Array, freedom: float | None, jitter: Array = 0
+) -> Array:
+    """The negative evidence bound in nats, less a constant. One for each row.
+
+    The likelihood is Student's with `freedom` degrees, or else normal. Training passes standard
+    normal `jitter` [n, LATENT]; scoring decodes the latent mean.
     """
+    encoded = dense(weights, "latent", relu(dense(weights, "encode", inputs)))
+    log_variance = (encoded[:, LATENT:] - 2).clip(-8, 2)
+    latent = encoded[:, :LATENT] + dense(weights, "encode_skip", inputs)
+    latent = latent + jitter * xp.exp(log_variance / 2)
 
-    def __init__(self, inputs: int, gain: float) -> None:
-        super().__init__()
-        self.gain = gain
-        self.encoder = _stack(inputs, 32, 16, 8, 2 * LATENT)
-        self.decoder = _stack(LATENT, 8, 16, 32, inputs)
+    width = inputs.shape[1]
+    decoded = dense(weights, "output", relu(dense(weights, "decode", latent)))
+    error = inputs - decoded[:, :width] - dense(weights, "decode_skip", latent)
+    spread = xp.log1p(xp.exp(decoded[:, width:].clip(-20, 20))) + LEAST_SPREAD
+    squared = (error / spread) ** 2
+    misfit = (freedom + 1) / 2 * xp.log1p(squared / freedom) if freedom else squared / 2
 
-    def loss(self, inputs: Tensor, kl_weight: float) -> Tensor:
-        """Squared error plus `kl_weight` times the KL divergence from a unit normal, per row."""
-        mean, log_variance = self._encode(inputs)
-        noise = torch.randn_like(mean) if self.training else 0
-        error = self._errors(inputs, mean + noise * (log_variance / 2).exp()).sum()
-        divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2
-        return (error + kl_weight * divergence) / len(inputs)
-
-    def errors(self, inputs: Tensor) -> Tensor:
-        """[n, d] squared errors of the reconstruction from the latent mean."""
-        return self._errors(inputs, self._encode(inputs)[0])
-
-    def _encode(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        mean, log_variance = self.encoder((inputs - 0.5) * self.gain).chunk(2, dim=1)
-        return mean, log_variance.clamp(max=8) - 2
-
-    def _errors(self, inputs: Tensor, latent: Tensor) -> Tensor:
-        reconstruction = (self.decoder(latent) * (4 / self.gain)).sigmoid()
-        return ((reconstruction - inputs) * self.gain).square()
+    apart = (latent[:, None] - weights["means"]) / xp.exp(weights["spreads"])
+    parts = weights["shares"] - (apart**2 / 2 + weights["spreads"]).sum(2)
+    prior = _log_sum_exp(xp, parts) - _log_sum_exp(xp, weights["shares"][None])
+    return (misfit + xp.log(spread / LEAST_SPREAD)).sum(1) - prior - log_variance.sum(1) / 2
 
 
-def _stack(*widths: int) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for inputs, outputs in pairwise(widths):
-        layer = nn.Linear(inputs, outputs)
-        # A small positive bias keeps the narrow layers from starting dead.
-        nn.init.constant_(layer.bias, 0.1)
-        layers.extend([layer, nn.ReLU()])
-    return nn.Sequential(*layers[:-1])
+def _log_sum_exp(xp: Array, values: Array) -> Array:
+    largest = xp.amax(values, 1)
+    return largest + xp.log(xp.exp(values - largest[:, None]).sum(1))

@@ -1,0 +1,73 @@
+"""The hybrid's first stage: one VAE and one GAT."""
+
+import copy
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.gat import GatDetector
+from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
+from fraudhouse.detectors.neighbours import with_neighbour_features
+from fraudhouse.detectors.vae import VaeDetector
+from fraudhouse.graph.rows import Reach, Rows
+from fraudhouse.settings.learning import DetectorSettings
+
+#: A stored hybrid that has this file has networks for each fold.
+FOLDS_FILE = "folds.json"
+
+
+class Networks:
+    """They need no folds, since the trees never read their outputs."""
+
+    def __init__(self, settings: DetectorSettings, uses_vae: bool, uses_gat: bool) -> None:
+        self.settings, self.uses_vae, self.uses_gat = settings, uses_vae, uses_gat
+        self.vae, self.gat = VaeDetector(settings), GatDetector(settings)
+
+    @property
+    def reach(self) -> Reach:
+        return self.gat.reach
+
+    def fit(self, train: Rows, validation: Rows) -> Self:
+        for part in self.parts().values():
+            part.fit(train, validation)
+        return self
+
+    def refit(self, rows: Rows) -> Self:
+        networks = copy.copy(self)
+        networks.vae = self.vae.refit(rows) if self.uses_vae else self.vae
+        networks.gat = self.gat.refit(rows) if self.uses_gat else self.gat
+        return networks
+
+    def extend(self, rows: Rows) -> Self:
+        """The VAE stays, as more genuine rows of the same kind teach it nothing."""
+        networks = copy.copy(self)
+        networks.gat = self.gat.extend(rows) if self.uses_gat else self.gat
+        return networks
+
+    def for_trees(self, rows: Rows) -> Rows:
+        """All that the trees learn from."""
+        return with_neighbour_features(rows)
+
+    def stacked(self, rows: Rows) -> Rows:
+        """That, and the networks' outputs."""
+        outputs = {ANOMALY: self.vae.anomaly(rows)} if self.uses_vae else {}
+        outputs |= {GRAPH_LOGIT: self.gat.score(rows).risk} if self.uses_gat else {}
+        return self.for_trees(rows).extended([*outputs], np.array([*outputs.values()]).T)
+
+    def attention(self, rows: Rows) -> np.ndarray:
+        return self.gat.attention(rows)
+
+    def influence(self, rows: Rows) -> Rows:
+        return self.gat.influence(rows)
+
+    def parts(self) -> dict[str, Detector]:
+        vae: dict[str, Detector] = {"vae": self.vae} if self.uses_vae else {}
+        return vae | ({"gat": self.gat} if self.uses_gat else {})
+
+    def save(self, folder: Path) -> None:
+        """What is stored beside the parts."""
+
+    def load(self, folder: Path) -> None:
+        """Reads what `save` wrote."""
