@@ -9,12 +9,15 @@ import pyarrow as pa
 
 from fraudhouse.graph.rows import Rows, fold_of
 from fraudhouse.learning.calibrate import Calibration
+from fraudhouse.learning.examples import Examples
 from fraudhouse.learning.held_out import PeriodCalibration
 from fraudhouse.learning.model import Model
 from fraudhouse.learning.window import Window
 from fraudhouse.progress import track
 from fraudhouse.warehouse import Warehouse
 
+#: Each reading of the training rows numbers all the cards, so one serves several batches.
+BATCHES_AT_ONCE = 10
 SCORES_SCHEMA = pa.schema(
     {
         "node": pa.int32(),
@@ -46,21 +49,29 @@ class Scorer:
 
     def by_model(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
         """The nodes in batches, each split among the models that score it."""
-        for batch in track(list(self.window.batches(nodes)), "Scoring"):
-            yield from self._split(batch)
+        batches = list(self.window.batches(nodes))
+        for number, batch in enumerate(track(batches, "Scoring")):
+            if not number % BATCHES_AT_ONCE:
+                trained = self._trained(
+                    batch[0], batches[number : number + BATCHES_AT_ONCE][-1][-1]
+                )
+            yield from self._split(batch, trained)
 
-    def _split(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
-        window = self.window
-        rows = window.rows(nodes, self.model.detector.reach)
-        is_unseen = np.ones(len(nodes), bool)
-        if self.fold_models:
-            period = f"node between {nodes[0]} and {nodes[-1]} and {self.in_training_period}"
+    def _trained(self, first: int, last: int) -> Examples | None:
+        if not self.fold_models:
+            return None
+        period = f"node between {first} and {last} and {self.in_training_period}"
+        if self.window.has_time:
             # A row without a label shares its period's ways, so it gets that period's model too.
-            trained = (
-                window.unlabelled(period, limit=None)
-                if window.has_time
-                else window.labelled(period, window.now)
-            )
+            return self.window.unlabelled(period, limit=None)
+        return self.window.labelled(period, self.window.now)
+
+    def _split(
+        self, nodes: np.ndarray, trained: Examples | None
+    ) -> Iterator[tuple[Model, np.ndarray, Rows]]:
+        rows = self.window.rows(nodes, self.model.detector.reach)
+        is_unseen = np.ones(len(nodes), bool)
+        if trained is not None:
             trained = trained.take(np.isin(trained.node, nodes))
             is_unseen = ~np.isin(nodes, trained.node)
             calibrations = PeriodCalibration.from_json(self.fold_calibration)
