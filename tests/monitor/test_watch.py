@@ -156,6 +156,26 @@ def test_a_large_share_of_rejected_rows_is_a_problem_until_it_is_mended(project,
     assert project.kinds() == []
 
 
+def test_served_payments_keep_the_source_alive_and_the_label_column_is_still_watched(project):
+    for _ in range(60):
+        project.load(labels=False)
+        project.database.execute("update loads set source = 'served' where load_id > 1")
+    assert project.kinds() == ["labels stopped"]
+    assert project.kinds(days_later=7, label=None) == ["transactions stopped"]
+
+
+def test_an_entity_that_no_request_has_is_a_problem(project):
+    project.load()
+    project.database.execute(
+        "update loads set source = 'served' where load_id = 2;"
+        " alter table scored_transactions add card_id text default 'a'"
+    )
+    roles = {"entities": {"card": ["pan"]}}
+    assert project.kinds(**roles) == []
+    project.database.execute("update scored_transactions set card_id = null where load_id = 2")
+    assert project.kinds(**roles) == ["field missing in requests"]
+
+
 def test_a_file_that_is_rejected_whole_is_a_problem_however_small(project):
     project.load(rows=0, rejected=2)
     assert project.kinds() == ["rejected rows"]

@@ -5,7 +5,8 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import cache
+from itertools import chain, islice, tee
 from pathlib import Path
 from statistics import multimode
 
@@ -16,6 +17,7 @@ from pyarrow.csv import ConvertOptions, InvalidRow, ParseOptions, ReadOptions, o
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.chunks import LINE_TOO_LONG, MOST_LINE_BYTES, Columns, broken_chunk, chunk
+from fraudhouse.load.few import written
 from fraudhouse.load.files import DamagedFile, inner_ending, is_packed, open_bytes
 from fraudhouse.settings.sources import Files
 
@@ -37,10 +39,12 @@ def text_lines(path: Path, files: Files) -> Iterator[str]:
             yield line.lstrip("\ufeff")
 
 
-def _quote_of(path: Path, files: Files) -> str:
+def _quote_of(text: Iterator[str], delimiter: str) -> str:
     """A single quote, where most of the first lines have a whole field between two of them."""
-    lines = list(islice(filter(str.strip, text_lines(path, files)), _FIRST_ROWS))
-    edge = re.escape(delimiter_of(path, files))
+    lines = list(islice(filter(str.strip, text), _FIRST_ROWS))
+    if lines and "'" not in "".join(lines):
+        return '"'
+    edge = re.escape(delimiter)
     quoted = sum(bool(re.search(rf"(^|{edge})'[^']*'({edge}|\s*$)", line)) for line in lines)
     has_double_quotes = any(re.search(f'(^|{edge})"', line) for line in lines)
     return "'" if 2 * quoted >= len(lines) and not has_double_quotes else '"'
@@ -48,14 +52,15 @@ def _quote_of(path: Path, files: Files) -> str:
 
 def first_rows(path: Path, files: Files) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, of any width, with their numbers. Slow: for headers only."""
-    yield from _first_rows(path, files, _quote_of(path, files))
+    yield from _head(path, files, delimiter_of(path, files))[1]
 
 
-def _first_rows(path: Path, files: Files, quote: str) -> Iterator[tuple[int, list[str]]]:
-    rows = csv.reader(text_lines(path, files), delimiter=delimiter_of(path, files), quotechar=quote)
-    for number, row in enumerate(rows, start=1):
-        if "".join(row).strip():
-            yield number, row
+def _head(path: Path, files: Files, delimiter: str) -> tuple[str, Iterator[tuple[int, list[str]]]]:
+    """The quote character and the first rows, from one reading of the file."""
+    ahead, text = tee(text_lines(path, files))
+    quote = _quote_of(ahead, delimiter)
+    rows = enumerate(csv.reader(text, delimiter=delimiter, quotechar=quote), start=1)
+    return quote, ((number, row) for number, row in rows if "".join(row).strip())
 
 
 def take_header(rows: Iterator[tuple[int, list[str]]], files: Files) -> tuple[int, list[str]]:
@@ -67,23 +72,26 @@ def take_header(rows: Iterator[tuple[int, list[str]]], files: Files) -> tuple[in
 def _width(header: list[str], rows: list[list[str]]) -> int:
     """Some programs end the header with a delimiter and not the rows, and some do the reverse."""
     usual = multimode(map(len, rows)) or [len(header)]
-    width = len(header) if len(header) in usual else usual[0]
+    if len(header) in usual:
+        return len(header)
+    width = usual[0]
     surplus = [*header[width:], *(c for r in rows if len(r) == width for c in r[len(header) :])]
     return len(header) if "".join(surplus).strip() else width
 
 
 def read_delimited(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
-    quote = _quote_of(path, files)
-    head = _first_rows(path, files, quote)
+    delimiter = delimiter_of(path, files)
+    quote, head = _head(path, files, delimiter)
     header_number, header = take_header(head, files)
     width = _width(header, [row for _, row in islice(head, _FIRST_ROWS)])
     positions = columns.positions(header[:width])
-    delimiter = delimiter_of(path, files)
     first_row = first_line = 1
-    for batch, skipped in _parse(path, files, quote, width):
+    for batch, skipped in _parse(path, files, delimiter, quote, width):
         # A row's line is the sum of the heights of all rows before it, skipped ones included.
         heights = np.ones(len(batch) + len(skipped), np.int64)
-        parsed = np.delete(np.arange(len(heights)), [row.number - first_row for row in skipped])
+        parsed = np.arange(len(heights))
+        if skipped:
+            parsed = np.delete(parsed, [row.number - first_row for row in skipped])
         breaks, ran_together = _quoted_breaks(batch, delimiter)
         heights[parsed] += breaks
         faults = dict.fromkeys(parsed[ran_together], OPEN_QUOTE)
@@ -103,7 +111,7 @@ def read_delimited(path: Path, files: Files, columns: Columns) -> Iterator[pa.Ta
 
 
 def _parse(
-    path: Path, files: Files, quote: str, width: int
+    path: Path, files: Files, delimiter: str, quote: str, width: int
 ) -> Iterator[tuple[pa.RecordBatch, list[InvalidRow]]]:
     """Batches of the rows with `width` fields, each with the other rows that lie among them."""
     waiting: deque[InvalidRow] = deque()
@@ -113,7 +121,8 @@ def _parse(
         waiting.append(row)
         return "skip" if len(waiting) < _MOST_SKIPPED else "error"
 
-    schema = pa.schema((str(position), pa.string()) for position in range(width))
+    no_rows = _no_rows(width)
+    schema = no_rows.schema
     try:
         with open_bytes(path, files) if is_packed(path) else pa.OSFile(str(path)) as stream:
             batches = open_csv(
@@ -126,7 +135,7 @@ def _parse(
                     use_threads=False,
                 ),
                 ParseOptions(
-                    delimiter=delimiter_of(path, files),
+                    delimiter=delimiter,
                     quote_char=quote,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
@@ -136,7 +145,7 @@ def _parse(
             )
             rows = 0
             # The empty batch collects the rows that are skipped at the end of the file.
-            for batch in chain(batches, [pa.RecordBatch.from_pylist([], schema)]):
+            for batch in chain(batches, [no_rows]):
                 rows += len(batch)
                 skipped = []
                 while waiting and waiting[0].number <= rows + 1:
@@ -153,6 +162,11 @@ def _parse(
         ) from None
 
 
+@cache
+def _no_rows(width: int) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist([], pa.schema((str(n), pa.string()) for n in range(width)))
+
+
 def _widths(row: InvalidRow) -> str:
     return f"{row.actual_columns} fields, and the header has {row.expected_columns}"
 
@@ -162,7 +176,7 @@ def _quoted_breaks(batch: pa.RecordBatch, delimiter: str) -> tuple[np.ndarray, n
     breaks = np.zeros(len(batch), np.int64)
     ran_together = np.zeros(len(batch), bool)
     for column in batch.columns:
-        text = bytes(column.buffers()[2] or b"")
+        text = written(column)
         if b"\n" in text or b"\r" in text:
             column = column.fill_null("")
             own_breaks = pc.count_substring_regex(column, LINE_BREAK).to_numpy()

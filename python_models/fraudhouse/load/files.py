@@ -95,7 +95,7 @@ def inner_ending(path: Path, files: Files) -> str:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
             return Path(_member(archive, files)).suffix.lower()
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
 
 
 def format_of(path: Path, files: Files) -> FileFormat:

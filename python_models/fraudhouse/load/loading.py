@@ -4,7 +4,6 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -49,7 +48,7 @@ _LOADS = pa.schema(
 class Loading:
     """One run's reading. `model` is the user's dbt model, where that is the source.
 
-    `folder` has the servers' stores, where it is not the warehouse folder of the settings.
+    `folder` has the servers' stores. Without it, only files are read.
     """
 
     def __init__(
@@ -74,8 +73,7 @@ class Loading:
         self.memory, identity = continue_from(ledger.memory, settings, self.guard)
         self.layout = transaction_layout(settings, identity)
         self.arrivals = Arrivals(ledger, project_dir)
-        folder = folder or project_dir / settings.warehouse
-        self.served = Served(folder, ledger, self.arrivals.loads)
+        self.served = Served(folder, ledger, self.arrivals.loads) if folder else None
         self.rows_read: Counter[int] = Counter()
         self._broken: Counter[int] = Counter()
         self._first_fault: dict[int, str] = {}
@@ -100,16 +98,19 @@ class Loading:
         )
 
     def transactions(self) -> Iterator[pa.RecordBatch]:
-        self.served.begin()
+        if self.served:
+            self.served.begin()
         yield from self._convert(self.layout, self._transaction_chunks())
         self._require_transactions()
-        yield from self.served.transactions(self.layout, self.transaction_schema, self.secrets)
+        if self.served:
+            yield from self.served.transactions(self.layout, self.transaction_schema, self.secrets)
 
     def reports(self) -> Iterator[pa.RecordBatch]:
         for feed in self.settings.labels:
             layout = feed_layout(feed, self.settings)
             yield from self._convert(layout, self._report_chunks(feed, layout))
-        yield from self.served.reports(self.report_schema)
+        if self.served:
+            yield from self.served.reports(self.report_schema)
 
     def loads(self) -> pa.Table:
         """The files that were read to their end. The rows of any other do not count."""
@@ -129,7 +130,7 @@ class Loading:
             if self.guard.has_hashed:
                 self.memory.key_check = self.guard.fingerprint()
             loads[-1].memory = self.memory.to_json()
-        return pa.Table.from_pylist(list(map(asdict, loads)), _LOADS)
+        return pa.Table.from_pylist(list(map(vars, loads)), _LOADS)
 
     def _find(self, files: Files, *others: Path) -> list[Path]:
         own = [

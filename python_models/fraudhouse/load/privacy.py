@@ -53,7 +53,7 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
         return
     unfinished.touch()
     store.overwrite(purge.cleaners())
-    if purge.emptied:
+    if purge.emptied and loading.served:
         loading.served.serve.erase(purge.emptied)
     _clear_traces(warehouse, scope)
     keep_database_private(warehouse)

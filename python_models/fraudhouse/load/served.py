@@ -33,8 +33,8 @@ _ANSWER = [
     *("risk", "is_over_threshold", "anomaly_score", "graph_score"),
 ]
 _LOST = {
-    SERVED: "The payments, outcomes and labels that it took after the build before",
-    REVIEW: "Its list entries, and the verdicts that it took after the build before,",
+    SERVED: "The payments, outcomes and labels that it took since the previous build",
+    REVIEW: "Its list entries, and the verdicts that it took since the previous build,",
 }
 
 E = TypeVar("E", bound=Entry)
@@ -115,11 +115,19 @@ class Served:
             self._spans[source] = since, until
 
     def _note_loss(self, source: str, store: Journal, since: int) -> None:
-        if not self.ledger.has_seen(f"{source} lost {since}"):
-            self._enter(source, store, f"lost {since}").loss = (
-                f"{store.path.name} was deleted, or restored from an older copy. {_LOST[source]}"
-                " may be lost. All that builds had loaded is kept."
+        if self.ledger.has_seen(f"{source} lost {since}"):
+            return
+        loss = (
+            f"{store.path.name} was deleted, or restored from an older copy. {_LOST[source]} may be"
+            " lost. All that builds had loaded is kept."
+        )
+        if isinstance(store, ServeStore) and store.released() > since:
+            loss = (
+                f"This warehouse is older than all that {store.path.name} still holds, so some"
+                " served payments and posted labels are in neither. Send them as files, or restore"
+                " a later backup."
             )
+        self._enter(source, store, f"lost {since}").loss = loss
 
     def _enter(self, source: str, store: Journal, content: str) -> Load:
         load = self.ledger.enter_store(source, store.path.name, content)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 REJECTED_SHARE = 0.1
 FEWEST_REJECTED = 5
+#: Fewer requests than this may all lack a field by chance.
+FEWEST_SERVED = 20
 #: The days before a day that say what is usual for it.
 USUAL_DAYS = 28
 FEWEST_ARRIVAL_DAYS = 4

@@ -47,7 +47,7 @@ class Watch:
         )
 
     def problems(self) -> list[Problem]:
-        found = [*self._rejected_rows(), *self._fall()]
+        found = [*self._rejected_rows(), *self._fall(), *self._missing_fields()]
         if self.arrivals:
             found += [*self._stopped_transactions(), *self._stopped_labels(), *self._flood()]
         return found
@@ -106,6 +106,29 @@ class Watch:
             load_id,
         )
         return max(by_id, by_file)
+
+    def _missing_fields(self) -> Iterator[Problem]:
+        """A request may lack an entity, so one that is misspelt in all of them gets no error."""
+        loads = dict(
+            self._rows(
+                f"select source, max(load_id) from loads where {_LOADED} and source in (?, ?)"
+                " and rows_new >= ? group by source",
+                *(SERVED, TRANSACTIONS, rules.FEWEST_SERVED),
+            )
+        )
+        for entity, columns in self.settings.entities.items() if len(loads) == 2 else ():
+            share = f"select count({entity}_id) / count(*) from scored_transactions where load_id ="
+            [(served, usual)] = self._rows(
+                f"select ({share} ?), ({share} ?)", loads[SERVED], loads[TRANSACTIONS]
+            )
+            if served == 0 and usual > 0.5:
+                yield Problem(
+                    "field missing in requests",
+                    entity,
+                    f"No payment in the last load from `fraudhouse serve` has its {entity}, which"
+                    f" {usual:.0%} of those in files have, so all were scored without that history."
+                    f" Check that the caller sends {' and '.join(columns)}.",
+                )
 
     def _stopped_transactions(self) -> Iterator[Problem]:
         run_id, last, _ = self.arrivals[0]
