@@ -108,7 +108,7 @@ class RequestReader:
             return [text if _is_derived_id(text := str(each)) else None for each in given]
         name = self._ids_alone.fields[0].columns[0]
         layout = replace(self._ids_alone, expressions={})
-        rows = [{name: str(each)} for each in given]
+        rows: list[_Cells] = [{name: str(each)} for each in given]
         return [
             text if _is_hash(text := str(each)) else _id_of(typed)
             for each, typed in zip(given, self._typed(layout, rows) if rows else [], strict=True)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.engine import evaluate
-from fraudhouse.load.few import surely_lacks
+from fraudhouse.load.few import FEW_ROWS, surely_lacks
 from fraudhouse.load.numbers import read_numbers
 from fraudhouse.load.texts import as_text, blank_where
 from fraudhouse.settings.sources import TimeForm
@@ -56,10 +56,10 @@ from batch
 """
 
 # Any other spelling is first split into its parts, which takes several times as long.
-_SPLIT = f"""
+_SPLIT = """
 with split as (
     select unnest(regexp_extract(
-        upper(regexp_replace(v, '[\\s\\p{{Zs}}]+', ' ', 'g')),
+        upper(regexp_replace(v, '[\\s\\p{Zs}]+', ' ', 'g')),
         $parts,
         ['date', 'hours', 'minutes', 'seconds', 'half', 'zone', 'sign', 'east', 'east_minutes']
     ))
@@ -69,7 +69,7 @@ typed as (
     select
         regexp_replace(date, '[-/., ]+', ' ', 'g') as spaced,
         case
-            when regexp_matches(spaced, '^\\d{{4}} ') then try_strptime(spaced, '%Y %m %d')
+            when regexp_matches(spaced, '^\\d{4} ') then try_strptime(spaced, '%Y %m %d')
             else try_strptime(spaced, $dates)
         end as midnight,
         coalesce(try_cast(hours as integer), 0) as written_hour,
@@ -91,8 +91,6 @@ typed as (
         end as seconds_east
     from split
 )
-select case when is_local then {_IN_ZONE.format("moment")} else epoch(moment) - seconds_east end
-from typed
 """
 
 
@@ -130,7 +128,9 @@ def is_date_alone(columns: list[pa.Array], form: TimeForm) -> pa.Array:
 
 
 def _in_zone(moment: str, values: pa.Array, zone: str, **parameters: str) -> pa.Array:
-    return evaluate(f"select {_IN_ZONE.format(moment)} from batch", values, zone=zone, **parameters)
+    seconds = f"epoch({moment})" if zone == "UTC" else _IN_ZONE.format(moment)
+    used = parameters | ({} if zone == "UTC" else {"zone": zone})
+    return evaluate(f"select {seconds} from batch", values, **used)
 
 
 def _read_typed(moments: pa.Array, zone: str) -> pa.Array:
@@ -179,13 +179,21 @@ def _read_text(text: pa.Array, form: TimeForm) -> pa.Array:
         seconds = evaluate(_PLAIN, text, zone=form.timezone)
     if seconds.null_count == text.null_count:
         return seconds
-    others = evaluate(
-        _SPLIT,
-        text.filter(seconds.is_null()),
-        zone=form.timezone,
-        parts=_PARTS,
-        dates=_DATES[pattern],
-        zone_names=list(_ZONES),
-        zone_hours=list(_ZONES.values()),
-    )
+    others = _read_split(text.filter(seconds.is_null()), _DATES[pattern], form.timezone)
     return pc.replace_with_mask(seconds, seconds.is_null(), others)
+
+
+def _read_split(text: pa.Array, dates: list[str], zone: str) -> pa.Array:
+    def select(local: str, **parameters: str) -> pa.Array:
+        seconds = f"case when is_local then {local} else epoch(moment) - seconds_east end"
+        zones = {"zone_names": list(_ZONES), "zone_hours": list(_ZONES.values())}
+        sql = f"{_SPLIT} select {seconds} from typed"
+        return evaluate(sql, text, parts=_PARTS, dates=dates, **zones, **parameters)
+
+    if zone == "UTC":
+        return select("epoch(moment)")
+    if len(text) > FEW_ROWS:
+        return select(_IN_ZONE.format("moment"), zone=zone)
+    # A query with `timezone` is planned anew each time, so three short ones are quicker.
+    local = _in_zone("make_timestamp(cast(v as bigint) * 1000000)", select("epoch(moment)"), zone)
+    return pc.coalesce(select("null"), local)

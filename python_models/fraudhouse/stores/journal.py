@@ -32,6 +32,12 @@ class Entry:
     #: Set by the store.
     position: int = field(default=0, compare=False)
 
+    @classmethod
+    @cache
+    def columns(cls) -> dict[str, Any]:
+        """The type of each field, starting with `position`."""
+        return {each.name: get_origin(each.type) or each.type for each in fields(cls)}
+
     @property
     def recorded_second(self) -> int:
         return self.position // 10**6
@@ -90,7 +96,7 @@ class Journal:
             connection.close()
 
     def _select(self, kind: type[E], where: str, *values: Any) -> list[E]:
-        columns = _columns(kind)
+        columns = kind.columns()
         rows = self.query(f"select {', '.join(columns)} from {kind.table} where {where}", *values)
         return [
             kind(**{n: _DECODERS[t](v) if t in _DECODERS else v for (n, t), v in pairs})
@@ -109,7 +115,7 @@ class Journal:
         [(newest,)] = connection.execute(self._newest).fetchall()
         for position, entry in enumerate(entries, max(newest + 1, time.time_ns() // 1000)):
             entry.position = position
-            columns = _columns(type(entry))
+            columns = entry.columns()
             connection.execute(
                 f"insert into {entry.table} values ({','.join('?' * len(columns))})",
                 [
@@ -163,7 +169,7 @@ class Journal:
         with suppress(FileExistsError):  # SQLite gives its log the mode of the file.
             self.path.touch(0o600, exist_ok=False)
         tables = [
-            f"table if not exists {kind.table} ({', '.join(_columns(kind))})".replace(
+            f"table if not exists {kind.table} ({', '.join(kind.columns())})".replace(
                 "(position", "(position integer primary key"
             )
             for kind in self.kinds
@@ -191,10 +197,3 @@ class Journal:
 
 
 _DECODERS: Mapping[Any, Any] = {dict: json.loads, list: json.loads, bool: bool}
-
-
-@cache
-def _columns(kind: type[Entry]) -> dict[str, Any]:
-    """The type of each field, starting with `position`."""
-    types = {each.name: get_origin(each.type) or each.type for each in fields(kind)}
-    return {"position": int} | types
