@@ -21,4 +21,4 @@ def history_of(settings, payments, labels, basis=NO_BASIS, coverage=()):
         labels[1::2],
         dict(coverage),
     )
-    return History(past, settings, list(features_of(settings).values()), basis)
+    return History(lambda: past, settings, list(features_of(settings).values()), basis)

@@ -27,7 +27,7 @@ from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.stores.serve import Action
 
 #: An engine never drops a payment. After so many, a new engine leaves the oldest out.
-MOST_ADDED = 200_000
+MOST_ADDED = 100_000
 #: The networks count a graph's seconds in 32 bits, so a wild time is scored apart from the rest.
 _ERA_SECONDS = 2**30
 
@@ -72,7 +72,7 @@ class Engine:
             self._rule_book = RuleBook(settings, key, published, folder)
         features, labels = features_of(settings), list(labels)
         self._history = history = History(
-            past_of(hand_over, [] if payments is None else payments, labels),
+            lambda: past_of(hand_over, [] if payments is None else payments, labels),
             settings,
             list(features.values()),
             hand_over.basis,
@@ -87,7 +87,6 @@ class Engine:
         for label in labels:
             if (number := history.payments.number_of(label.transaction_id)) is not None:
                 self._tell_rules(number, label)
-        pa.default_memory_pool().release_unused()
 
     @property
     def is_outdated(self) -> bool:

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,11 +15,10 @@ from fraudhouse.features.measures import Measure
 from fraudhouse.online.distinct import Runs
 from fraudhouse.online.formulas import Formulas, Row, types_of
 from fraudhouse.online.keys import key_of, keys_of
-from fraudhouse.online.tallies import Tallies, Tally
-from fraudhouse.online.timeline import Sorted, Timeline
+from fraudhouse.online.tallies import Sheet, Tallies, Tally
+from fraudhouse.online.timeline import FARTHEST, Sorted, Timeline
 from fraudhouse.settings.sources import DAY
 
-_EVER = 2**50
 _ROWS_IN_BULK = 100_000
 #: The events of so many rows fit in the processor's cache.
 _ROWS_AT_ONCE = 8
@@ -33,7 +32,7 @@ _PARTS = {
     "previous": ("second", "max"),
 }
 
-#: A measure's value, from a row's totals and its key.
+#: A measure's value, from a row's totals and its key's moment in 1970.
 Reader = Callable[[list[float], int], Any]
 
 
@@ -102,11 +101,13 @@ class Events:
 
         needs = {measure: self._totals_for(measure) for measure in measures}
         totals = list(dict.fromkeys(total for each in needs.values() for total in each))
-        totals.sort(key=lambda total: not total.tally.is_added)
         units = [10**kind.scale if pa.types.is_decimal(kind) else 0 for kind in kinds]
         self._tallies = Tallies([total.tally for total in totals], units, len(first))
         self._groups = self._index(totals, list(types), first, seconds, rank)
-        self._pickers = self._pickers_for(totals)
+        sheets = self._tallies.sheets
+        by_sheet = [[each for each in totals if each.tally in sheet.tallies] for sheet in sheets]
+        self._pickers = list(map(self._picker, sheets, by_sheet))
+        totals = [total for each in by_sheet for total in each]
 
         #: The measures, in the order in which `measured` gives them.
         self.types: dict[str, pa.DataType] = {}
@@ -122,24 +123,24 @@ class Events:
         values = self._formulas.of_rows(rows)
         numbers = np.array([each[: self._width] for each in values], float)
         self._tallies.put(np.array(events), numbers, np.array(seconds))
-        self._tallies.table[np.array(events)[:, None], self._marks] = 0
         for event, row, second, its_values in zip(events, rows, seconds, values, strict=True):
             for group in self._groups.values():
                 if (key := group.key_in(row)) is not None:
-                    timeline = group.timeline
-                    timeline.insert(timeline.place_of(key, second, event), key, second, event)
+                    moment = group.timeline.moment_of(key, second)
+                    group.timeline.insert(group.timeline.place_of(moment, event), moment, event)
                     for value, runs in group.runs.items():
                         if its_values[value] is not None:
-                            runs.add(key, its_values[value], second, event)
+                            runs.add(key, its_values[value], second, event, moment)
 
     def remove(self, event: int, row: Row, second: int) -> None:
         (values,) = self._formulas.of_rows([row])
         for group in self._groups.values():
             if (key := group.key_in(row)) is not None:
+                moment = group.timeline.moment_of(key, second)
                 for value, runs in group.runs.items():
                     if values[value] is not None:
-                        runs.remove(key, values[value], second, event)
-                group.timeline.remove(group.timeline.place_of(key, second, event))
+                        runs.remove(key, values[value], second, event, moment)
+                group.timeline.remove(group.timeline.place_of(moment, event))
 
     def measured(self, rows: Sequence[Row], seconds: Sequence[int]) -> list[list[Any]]:
         """The measures of each payment."""
@@ -148,40 +149,47 @@ class Events:
         results = []
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             chosen = slice(start, start + _ROWS_AT_ONCE)
-            keys = [[group.key_in(row) for group in self._groups.values()] for row in rows[chosen]]
-            for its_keys, totals in zip(keys, self._totals(keys, seconds[chosen]), strict=True):
+            origins, totals = self._totals(rows[chosen], seconds[chosen])
+            for its_totals in totals:
                 measures: list[Any] = []
-                for group, key in zip(self._groups.values(), its_keys, strict=True):
-                    if key is None:
+                for group in self._groups.values():
+                    if (origin := next(origins)) is None:
                         measures += [None] * len(group.readers)
                     else:
-                        measures += [read(totals, key) for read in group.readers]
+                        measures += [read(its_totals, origin) for read in group.readers]
                 results.append(measures)
         return results
 
-    def _totals(self, keys: list[list[int | None]], seconds: Sequence[int]) -> list[list[float]]:
+    def _totals(
+        self, rows: Sequence[Row], seconds: Sequence[int]
+    ) -> tuple[Iterator[int | None], list[list[float]]]:
+        """For each row and group, its key's moment in 1970, and for each row, its totals."""
         found, cuts, summarise = array("i"), array("q"), self._tallies.summarise
-        for its_keys, second in zip(keys, seconds, strict=True):
-            for group, key in zip(self._groups.values(), its_keys, strict=True):
-                if key is None:
+        origins: list[int | None] = []
+        for row, second in zip(rows, seconds, strict=True):
+            for group in self._groups.values():
+                if (key := group.key_in(row)) is None:
+                    origins.append(None)
                     cuts.extend([len(found)] * len(group.offsets))
                 else:
-                    end = second - second % DAY if group.whole_days else second
+                    until = second - second % DAY if group.whole_days else second
+                    end = group.timeline.moment_of(key, until)
+                    origins.append(end - until)
                     bounds = [end - offset for offset in group.offsets]
-                    group.timeline.gather(key, bounds, found, cuts, summarise)
-        stretches = self._tallies.between(found, cuts).reshape(len(keys), -1)
+                    group.timeline.gather(bounds, found, cuts, summarise)
+        sheets = zip(self._pickers, self._tallies.between(found, cuts), strict=True)
         totals = [
-            combine.reduceat(stretches.take(picked, axis=1), starts, axis=1)
-            for combine, picked, starts in self._pickers
+            combine.reduceat(stretches.reshape(len(rows), -1).take(picked, axis=1), starts, axis=1)
+            for (combine, picked, starts), stretches in sheets
         ]
-        return np.concatenate(totals, axis=1).tolist()
+        return iter(origins), np.concatenate(totals, axis=1).tolist()
 
     def _totals_for(self, measure: Measure) -> list[Total]:
         sharing, value = _sharing(measure), self._value_of[measure]
         reach = (measure.seconds // DAY - 1) * DAY if measure.whole_days else measure.seconds
         if measure.function == "distinct":
             begins, ends = (Tally(part, value, (sharing, reach)) for part in ("begins", "ends"))
-            return [Total(sharing, begins, _EVER), Total(sharing, ends, _EVER, reach)]
+            return [Total(sharing, begins, FARTHEST), Total(sharing, ends, FARTHEST, reach)]
         return [Total(sharing, Tally(part, value), reach) for part in _PARTS[measure.function]]
 
     def _index(
@@ -197,9 +205,9 @@ class Events:
         for sharing, tally, farthest, nearest in totals:
             offsets[sharing] |= {farthest, nearest}
             if tally.part == "ends":
-                pair = tallies.columns[tally._replace(part="begins")], tallies.columns[tally]
+                column = tallies.counts.tallies.index
+                pair = column(tally._replace(part="begins")), column(tally)
                 marks[sharing].setdefault(tally.value, {})[nearest] = pair
-        self._marks = np.array([place for each, place in tallies.columns.items() if each.of], int)
         told_apart = self._tally_in_bulk(first, seconds)
         by_time, groups = np.argsort(seconds, kind="stable"), {}
         for sharing in offsets:
@@ -217,7 +225,7 @@ class Events:
                 place = self._told_apart.index(value)
                 pairs = keys_of([pa.array(keys), told_apart[place]], len(first))
                 uses = Sorted.of(_having(events, [told_apart[place]]), pairs, seconds)
-                runs = Runs(uses, rank, its_marks, tallies, group.timeline)
+                runs = Runs(uses, rank, its_marks, tallies.counts, group.timeline)
                 group.runs[self._width + place] = runs
             group.timeline.summarise_busy_keys(tallies.summarise)
         return groups
@@ -232,38 +240,34 @@ class Events:
                 events = np.arange(start, start + len(values[0]))
                 numbers = [each.to_numpy(zero_copy_only=False) for each in values[: self._width]]
                 self._tallies.put(events, np.stack(numbers, axis=1), seconds[events])
-        self._tallies.table[: len(first), self._marks] = 0
         return [pa.concat_arrays(pieces) for pieces in zip(*parts, strict=True)]
 
-    def _pickers_for(self, totals: list[Total]) -> list[tuple[np.ufunc, np.ndarray, np.ndarray]]:
-        """For sums and for peaks: the stretches that the totals combine, and where each begins."""
+    def _picker(self, sheet: Sheet, totals: list[Total]) -> tuple[np.ufunc, np.ndarray, np.ndarray]:
+        """A total combines the stretches between its bounds. These list them, total by total."""
         bounds = [(sharing, at) for sharing, group in self._groups.items() for at in group.offsets]
-        columns, pickers = self._tallies.columns, []
-        for combine, is_added in ((np.add, True), (np.maximum, False)):
-            picked: list[int] = []
-            starts = []
-            for sharing, tally, farthest, nearest in totals:
-                if tally.is_added == is_added:
-                    starts.append(len(picked))
-                    span = bounds.index((sharing, farthest)), bounds.index((sharing, nearest))
-                    picked += [bound * len(columns) + columns[tally] for bound in range(*span)]
-            if starts:
-                pickers.append((combine, np.array(picked), np.array(starts)))
-        return pickers
+        picked: list[int] = []
+        starts, width = [], len(sheet.tallies)
+        for sharing, tally, farthest, nearest in totals:
+            starts.append(len(picked))
+            span = bounds.index((sharing, farthest)), bounds.index((sharing, nearest))
+            picked += [bound * width + sheet.tallies.index(tally) for bound in range(*span)]
+        return sheet.combine, np.array(picked), np.array(starts)
 
     def _reader(
         self, measure: Measure, kind: pa.DataType, unit: int, places: list[int], group: _Group
     ) -> Reader:
         plain = float if pa.types.is_floating(kind) else int
         one, other, nothing = places[0], places[-1], -math.inf
-        column = self._tallies.columns.get(Tally("max", self._value_of[measure]))
+        # A reader that held its group would form a cycle, and keep a replaced engine in memory.
+        peaks, timeline = self._tallies.peaks, group.timeline
+        tally = Tally("max", self._value_of[measure])
 
-        def previous(totals: list[float], key: int) -> Any:
+        def previous(totals: list[float], origin: int) -> Any:
             if totals[one] == nothing:
                 return None
-            earlier = group.timeline.before(group.timeline.end_of(key, int(totals[one])), key)
-            values = (self._tallies.table[event, column] for _, event in earlier)
-            return plain(next(value for value in values if value != nothing))
+            earlier = timeline.before(timeline.end_of(origin + int(totals[one])), origin)
+            values = (peaks.table[event, peaks.tallies.index(tally)] for _, event in earlier)
+            return next((plain(value) for value in values if value != nothing), None)
 
         readers: dict[str, Reader] = {
             "count": lambda totals, _: int(totals[one]),

@@ -1,14 +1,14 @@
 """The rows of `fh_features`, from payments and changes of label that come one at a time."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from fraudhouse.features.phrases import Feature
 from fraudhouse.online.events import Events
-from fraudhouse.online.formulas import Formulas, Row
+from fraudhouse.online.formulas import Formulas, Row, types_of
 from fraudhouse.online.labels import CHANGE_TYPES
 from fraudhouse.online.payments import Payments
 
@@ -45,10 +45,11 @@ class Features:
             payments.types | CHANGE_TYPES,
             labelled,
             np.ascontiguousarray(changes["known_second"]),
-            self._rank_of_change,
+            partial(_rank_of_change, payments, self._first_changed, self._later_changed),
         )
         inputs = payments.types | self._of_payments.types | self._of_labels.types
-        self._formulas = Formulas(list(map(_output, features)), inputs)
+        kinds = types_of([feature.term.sql for feature in features], inputs)
+        self._formulas = Formulas(list(map(_output, features, kinds)), inputs)
 
     def of(self, rows: Sequence[Row]) -> np.ndarray:
         """[rows, columns] doubles, with NaN for what is missing."""
@@ -59,7 +60,7 @@ class Features:
         inputs = [(*row, *seen, *known) for row, seen, known in zip(rows, *measures, strict=True)]
         values = np.array(self._formulas.of_rows(inputs), float)
         values[self._is_own & (np.abs(values) >= _LARGEST)] = np.nan
-        return values
+        return np.where(self._is_own, values, values.astype(np.float32))
 
     def add(self, numbers: Sequence[int], rows: Sequence[Row]) -> None:
         self._of_payments.add(numbers, rows, [row[self._second] for row in rows])
@@ -85,16 +86,22 @@ class Features:
             [second for _, second, *_ in new],
         )
 
-    def _rank_of_change(self, event: int) -> tuple[Any, ...]:
-        later = event - len(self._first_changed)
-        number = self._later_changed[later] if later >= 0 else self._first_changed.item(event)
-        return self._payments.value("occurred_second", number), self._payments.id_of(number)
+
+def _rank_of_change(
+    payments: Payments, first: np.ndarray, later: list[int], event: int
+) -> tuple[int, str]:
+    """`first` and `later` have the payment of each change."""
+    number = first.item(event) if event < len(first) else later[event - len(first)]
+    return payments.value("occurred_second", number), payments.id_of(number)
 
 
-def _output(feature: Feature) -> str:
+def _output(feature: Feature, kind: pa.DataType) -> str:
     """As `fh_features` selects it. What one pass finishes is missing for a row without its keys."""
     sql, measures = feature.term.sql, feature.term.measures
-    sql = f"try(cast({sql} as double))" if feature.own_name else f"cast({sql} as float)"
+    if feature.own_name:
+        sql = f"try(cast({sql} as double))"
+    else:  # numpy makes floats more quickly, but DuckDB rounds a decimal in its own way.
+        sql = f"cast({sql} as {'float' if pa.types.is_decimal(kind) else 'double'})"
     if len({measure.group for measure in measures}) == 1 and not measures[0].whole_days:
         has_keys = " and ".join(f"{key} is not null" for key in measures[0].keys)
         return f"case when {has_keys} then {sql} end"

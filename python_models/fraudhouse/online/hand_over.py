@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
+from pyarrow import parquet
 
 from fraudhouse.alerts.rules import checked_rules
 from fraudhouse.errors import FraudhouseError
@@ -86,10 +87,13 @@ class HandOver:
         return self._archive.read("model.zip")
 
     def payments(self) -> pa.Table:
-        return pa.ipc.open_stream(self._archive.read("payments.arrows")).read_all()
+        return self._rows("payments.parquet")
 
     def labels(self) -> pa.Table:
-        return pa.ipc.open_stream(self._archive.read("labels.arrows")).read_all()
+        return self._rows("labels.parquet")
+
+    def _rows(self, name: str) -> pa.Table:
+        return parquet.ParquetFile(pa.BufferReader(self._archive.read(name))).read()
 
 
 @contextmanager
@@ -184,18 +188,17 @@ def _write_history(
 
     schema = stored_schema(settings)
     columns = [f"{_ATTEMPTED.get(name, name)} as {name}" for name in schema.names]
-    _write_rows(archive, "payments.arrows", schema, chosen("transactions", columns))
+    _write_rows(archive, "payments.parquet", schema, chosen("transactions", columns))
     labels = chosen("active_labels", [*LABELS_SCHEMA.names, "occurred_second"])
-    _write_rows(archive, "labels.arrows", LABELS_SCHEMA, labels)
+    _write_rows(archive, "labels.parquet", LABELS_SCHEMA, labels)
 
 
 def _write_rows(
     archive: zipfile.ZipFile, name: str, schema: pa.Schema, parts: Iterable[pa.Table]
 ) -> None:
-    options = pa.ipc.IpcWriteOptions(compression="lz4")
     with (
         archive.open(name, "w", force_zip64=True) as entry,
-        pa.ipc.new_stream(entry, schema, options=options) as writer,
+        parquet.ParquetWriter(entry, schema, write_statistics=False) as writer,
     ):
         for part in parts:
             writer.write_table(part.select(schema.names).cast(schema))

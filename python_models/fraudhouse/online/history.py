@@ -1,10 +1,11 @@
 """The recent past in memory. It gives a payment the features and the graph that a build would."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.features.phrases import Feature
@@ -30,15 +31,16 @@ class History:
 
     def __init__(
         self,
-        past: Past,
+        read_past: Callable[[], Past],
         settings: Settings,
         features: Sequence[Feature],
         basis: Mapping[str, Any],
     ) -> None:
+        past = read_past()
         self._settings, stored = settings, past.payments
         read = {name for feature in features for name in feature.term.all_columns()}
         self.payments = payments = Payments(stored, settings, read)
-        statuses, seconds = payments.first["status"], payments.first["occurred_second"].to_numpy()
+        seconds = payments.first["occurred_second"].to_numpy()
         numbers = pc.index_in(past.labels["transaction_id"], stored["transaction_id"])
         self._reports = Reports(as_reports(past.labels, numbers), past.coverage)
         is_unseen = ~stored[IS_LOADED].to_numpy()
@@ -48,10 +50,16 @@ class History:
             if (number := payments.number_of(label.transaction_id)) is not None:
                 self._reports.add(number, label)
 
+        # What was read is far larger than what is kept of it, and the engine before still runs.
+        del past, stored, numbers
+        pa.default_memory_pool().release_unused()
+
         reports = self._reports.of_all()
-        reports = reports[pc.not_equal(statuses, "refund").to_numpy()[reports["payment"]]]
+        is_attempt = pc.not_equal(payments.first["status"], "refund").to_numpy()
+        reports = reports[is_attempt[reports["payment"]]]
         changes = changes_in(seen_by_features(reports) if settings.uses_labels else reports[:0])
         self.features = Features(features, payments, changes)
+        pa.default_memory_pool().release_unused()
         self.neighbours = Neighbours(payments, basis, settings)
         note_label_seconds(self.neighbours.label_seconds, [], changes)
         #: By card, the second of the verdict on each of its confirmed frauds.

@@ -33,6 +33,8 @@ def keys_of(columns: Iterable[pa.Array], rows: int) -> np.ndarray:
 
 def converted(column: pa.Array, convert: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:
     """`convert` for each row, called once for each different value."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
     encoded = column.dictionary_encode(null_encoding="encode")
     return each_converted(encoded.dictionary, convert, kind).take(encoded.indices)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fraudhouse.graph.rows import NEVER
+from fraudhouse.online.timeline import differs
 
 HOUR = 3600
 #: The precedence of "genuine, as nobody has reported it".
@@ -120,14 +121,14 @@ def changes_in(reports: np.ndarray) -> np.ndarray:
     by_time = np.lexsort((ranked["known_second"], ranked["payment"]))
     payment, second = ranked["payment"][by_time], ranked["known_second"][by_time]
     is_fraud = ranked["is_fraud"][np.maximum.accumulate(by_time)]
-    is_last = _differs(payment[::-1])[::-1] | _differs(second[::-1])[::-1]
+    is_last = differs(payment[::-1])[::-1] | differs(second[::-1])[::-1]
     payment, second, is_fraud = payment[is_last], second[is_last], is_fraud[is_last]
-    is_first = _differs(payment)
+    is_first = differs(payment)
     changes = np.empty(len(payment), CHANGE)
     changes["payment"], changes["known_second"], changes["is_fraud"] = payment, second, is_fraud
     changes["fraud_step"] = np.where(is_first | is_fraud, is_fraud, -1)
     changes["label_step"] = is_first
-    return changes[is_first | _differs(is_fraud)]
+    return changes[is_first | differs(is_fraud)]
 
 
 def note_label_seconds(
@@ -137,7 +138,7 @@ def note_label_seconds(
     label_seconds[payments] = NEVER
     kinds = [~changes["is_fraud"], changes["is_fraud"], changes["fraud_step"] < 0]
     for column, chosen in enumerate(changes[kind] for kind in kinds):
-        earliest = chosen[_differs(chosen["payment"])]
+        earliest = chosen[differs(chosen["payment"])]
         label_seconds[earliest["payment"], column] = earliest["known_second"]
 
 
@@ -158,10 +159,3 @@ def _by_standing(reports: np.ndarray) -> np.ndarray:
     """The order of the macro `standing`, payment by payment."""
     names = ("is_fraud", "known_second", "precedence", "payment")
     return np.lexsort([reports[name] for name in names])
-
-
-def _differs(values: np.ndarray) -> np.ndarray:
-    """From the value before it. The first does."""
-    differs = np.ones(len(values), bool)
-    differs[1:] = values[1:] != values[:-1]
-    return differs

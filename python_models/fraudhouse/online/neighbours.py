@@ -11,7 +11,7 @@ from fraudhouse.graph.rows import NEVER, Graph, Reach
 from fraudhouse.online.formulas import Row
 from fraudhouse.online.nodes import Projection
 from fraudhouse.online.payments import Payments
-from fraudhouse.online.timeline import Place, Sorted, Timeline
+from fraudhouse.online.timeline import Sorted, Timeline, differs
 from fraudhouse.settings import Settings
 
 #: The number of no payment. It reaches the last row of each array, which no payment takes.
@@ -40,7 +40,6 @@ class Neighbours:
         self._key_places = [payments.places[f"{entity}_key"] for entity in entities]
 
         self._seconds = np.empty(0, np.int64)
-        self._cells = np.empty(0, np.int64)
         self._features = np.empty((0, len(self.columns)), np.float32)
         self.label_seconds = np.empty((0, 3), np.int64)
         #: By relation: the payment before each one, and the latest one of an earlier second.
@@ -53,22 +52,15 @@ class Neighbours:
         """`numbers` follow each other."""
         self._make_room()
         new, places = slice(numbers[0], numbers[-1] + 1), self._payments.places
-        self._features[new], self._cells[new] = self._project(
+        self._features[new], cells = self._project(
             lambda name: np.array([row[places[name]] for row in rows], float)
         )
         self._seconds[new] = seconds = [row[places["occurred_second"]] for row in rows]
         self.label_seconds[new], self._before[new], self._earlier[new] = NEVER, _NONE, _NONE
-        for number, row, second in zip(numbers, rows, seconds, strict=True):
-            for relation, key in self._keys(number, row):
-                timeline = self._timelines[relation]
-                place = timeline.place_of(key, second, number)
-                if before := next(timeline.before(place, key), None):
-                    is_tie = before[0] == second
-                    self._before[number, relation] = before[1]
-                    earlier = self._earlier[before[1], relation] if is_tie else before[1]
-                    self._earlier[number, relation] = earlier
-                self._link_later(relation, key, place, second, number)
-                timeline.insert(place, key, second, number)
+        for number, row, second, cell in zip(numbers, rows, seconds, cells.tolist(), strict=True):
+            for relation, key in enumerate([0, cell, *(row[at] for at in self._key_places)]):
+                if key is not None:
+                    self._link(number, relation, self._timelines[relation].moment_of(key, second))
 
     def latest_sharing(self, number: int, relation: str, most: int) -> list[int]:
         """A payment and those before it that share an entity, the latest first."""
@@ -128,26 +120,28 @@ class Neighbours:
         sources[: len(nearest), :, _PCA] = nearest
         return np.where(np.arange(len(sources))[:, None, None] < self._caps, sources, _NONE)
 
-    def _keys(self, number: int, row: Row) -> list[tuple[int, int]]:
-        keys = [0, self._cells.item(number), *(row[place] for place in self._key_places)]
-        return [(relation, key) for relation, key in enumerate(keys) if key is not None]
-
-    def _link_later(self, relation: int, key: int, place: Place, second: int, to: int) -> None:
-        """Links what follows a place to the payment of this second that is put there."""
-        later = self._timelines[relation].onward(place, key)
+    def _link(self, number: int, relation: int, moment: int) -> None:
+        timeline = self._timelines[relation]
+        place = timeline.place_of(moment, number)
+        if before := next(timeline.before(place, moment), None):
+            self._before[number, relation] = before[1]
+            earlier = self._earlier[before[1], relation] if before[0] == moment else before[1]
+            self._earlier[number, relation] = earlier
+        later = timeline.onward(place, moment)
         if following := next(later, None):
-            self._before[following[1], relation] = to
-            if following[0] > second:
+            self._before[following[1], relation] = number
+            if following[0] > moment:
                 ties = takewhile(lambda each: each[0] == following[0], later)
-                self._earlier[[following[1], *(number for _, number in ties)], relation] = to
+                self._earlier[[following[1], *(each[1] for each in ties)], relation] = number
+        timeline.insert(place, moment, number)
 
     def _link_first(self, entities: Sequence[str]) -> list[Timeline]:
         first = self._payments.first
-        count = len(first)
+        count, cells = len(first), np.empty(len(first), np.int64)
         for start in range(0, count, _ROWS_IN_BULK):
             part = first.slice(start, _ROWS_IN_BULK)
             rows = slice(start, start + len(part))
-            self._features[rows], self._cells[rows] = self._project(
+            self._features[rows], cells[rows] = self._project(
                 lambda name, part=part: part[name].to_numpy().astype(float)  # type: ignore[misc]
             )
         self._seconds[:count] = first["occurred_second"].to_numpy()
@@ -156,26 +150,25 @@ class Neighbours:
             _NONE,
             _NONE,
         )
-        keyed = [(np.arange(count), np.zeros(count, np.int64)), (np.arange(count), self._cells)]
+        keyed = [(np.arange(count), np.zeros(count, np.int64)), (np.arange(count), cells)]
         for column in (first[f"{entity}_key"] for entity in entities):
             keyed.append((np.flatnonzero(column.is_valid()), column.fill_null(0).to_numpy()))
         timelines = []
         for relation, (numbers, keys) in enumerate(keyed):
             chain = Sorted.of(numbers, keys, self._seconds)
             timelines.append(Timeline(chain, self._payments.id_of))
-            if len(numbers):
-                is_same_key = np.append(False, chain.keys[1:] == chain.keys[:-1])
-                is_tie = is_same_key & np.append(False, np.diff(chain.seconds) == 0)
-                before = np.where(is_same_key, np.roll(chain.events, 1), _NONE)
-                first_of_second = np.maximum.accumulate(np.arange(len(numbers)) * ~is_tie)
-                self._before[chain.events, relation] = before
-                self._earlier[chain.events, relation] = before[first_of_second]
+            before = np.where(chain.starts_key, _NONE, np.roll(chain.events, 1))
+            first_of_second = np.maximum.accumulate(
+                np.arange(len(numbers)) * differs(chain.moments)
+            )
+            self._before[chain.events, relation] = before
+            self._earlier[chain.events, relation] = before[first_of_second]
         return timelines
 
     def _make_room(self) -> None:
         if len(self._payments) < len(self._seconds):
             return
-        for name in ("_seconds", "_cells", "_features", "label_seconds", "_before", "_earlier"):
+        for name in ("_seconds", "_features", "label_seconds", "_before", "_earlier"):
             old = getattr(self, name)
             grown = np.zeros((len(self._payments) + _SPARE_ROWS, *old.shape[1:]), old.dtype)
             grown[: len(old)] = old

@@ -139,12 +139,10 @@ def _source(name: str, stored: pa.Schema) -> Source:
 
 def _column(stored: pa.Table, source: Source) -> pa.Array:
     column = stored[source.stored].combine_chunks()
-    if source.convert is None or source.type == pa.float32():
-        return column
-    if column.type == source.type == pa.int64() and not column.null_count:
-        return column
-    kind = source.type if source.type == pa.string() else pa.int64()
-    return converted(column, source.convert, kind)
+    is_text = source.type == pa.string()
+    if source.convert and (column.type != source.type or is_text):
+        column = converted(column, source.convert, source.type if is_text else pa.int64())
+    return column.dictionary_encode() if is_text else column
 
 
 def _unless_null(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:

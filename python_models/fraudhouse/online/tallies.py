@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-#: The parts that are added up. Of `max`, `min` and `second`, the greatest counts.
-_ADDED = ("count", "sum", "square", "begins", "ends")
 #: Memory that is never written to costs nothing, and growing would stall a payment.
 _SPARE_ROWS = 500_000
 
@@ -20,40 +18,56 @@ class Tally(NamedTuple):
     #: Whose runs of uses `begins` and `ends` mark. `distinct` fills them in.
     of: Hashable = None
 
-    @property
-    def is_added(self) -> bool:
-        return self.part in _ADDED
+
+class Sheet:
+    """Tallies that are combined alike. Row n is event n's; those below 0 each sum up many."""
+
+    def __init__(
+        self, tallies: Sequence[Tally], combine: np.ufunc, nothing: float, kind: type
+    ) -> None:
+        self.tallies, self.combine, self.nothing = list(tallies), combine, nothing
+        self.table: np.ndarray = np.empty((0, len(tallies)), kind)
+        self.values = np.array([tally.value for tally in tallies], int)
+
+    def has_part(self, part: str) -> np.ndarray:
+        return np.array([tally.part == part for tally in self.tallies], bool)
 
 
 class Tallies:
-    """One row for each event, by its number. Rows at negative numbers each sum up many events."""
-
     def __init__(self, tallies: Sequence[Tally], units: Sequence[int], rows: int) -> None:
         """A value with a unit is a decimal. It is held in whole units, so that sums are exact."""
-        ordered = sorted(dict.fromkeys(tallies), key=lambda tally: not tally.is_added)
-        self.columns = {tally: column for column, tally in enumerate(ordered)}
-        self.added = sum(tally.is_added for tally in ordered)
-        self.table = np.empty((rows + _SPARE_ROWS, len(ordered)))
-        self.nothing = np.array([0 if tally.is_added else -np.inf for tally in ordered])
-        self._events = self._summaries = 0
-        self._values = np.array([tally.value for tally in ordered], int)
-        self._units = np.array([units[tally.value] for tally in ordered])
-        self._is_part = {
-            part: np.array([tally.part == part for tally in ordered], bool)
-            for part in ("count", "square", "min", "second")
-        }
+
+        def having(*parts: str) -> list[Tally]:
+            return [tally for tally in dict.fromkeys(tallies) if tally.part in parts]
+
+        self.counts = Sheet(having("count", "begins", "ends"), np.add, 0, np.int16)
+        self.sums = Sheet(having("sum", "square"), np.add, 0, np.float64)
+        self.peaks = Sheet(having("max", "min", "second"), np.maximum, -np.inf, np.float64)
+        self.sheets = [sheet for sheet in (self.counts, self.sums, self.peaks) if sheet.tallies]
+        self._units = np.array(units)
+        self._is_count, self._is_second = (
+            self.counts.has_part("count"),
+            self.peaks.has_part("second"),
+        )
+        self._is_square, self._signs = (
+            self.sums.has_part("square"),
+            1 - 2 * self.peaks.has_part("min"),
+        )
+        self._events, self._summaries, self._room = rows, 0, -1
+        self._make_room()
 
     def put(self, events: np.ndarray, values: np.ndarray, seconds: np.ndarray) -> None:
         """`values` is [events, values], with NaN for null."""
         self._events = max(self._events, int(events.max()) + 1)
         self._make_room()
-        given, is_part = values[:, self._values], self._is_part
-        parts = np.where(self._units, np.rint(given * self._units), given)
-        np.square(parts, out=parts, where=is_part["square"])
-        np.negative(parts, out=parts, where=is_part["min"])
-        np.copyto(parts, 1, where=is_part["count"])
-        np.copyto(parts, seconds[:, None], where=is_part["second"])
-        self.table[events] = np.where(np.isnan(given), self.nothing, parts)
+        counts, sums, peaks = self.counts, self.sums, self.peaks
+        values = np.where(self._units, np.rint(values * self._units), values)
+        is_given = ~np.isnan(values)
+        counts.table[events] = is_given[:, counts.values] & self._is_count
+        added = np.where(is_given, values, 0)[:, sums.values]
+        sums.table[events] = np.square(added, out=added, where=self._is_square)
+        topped = np.where(self._is_second, seconds[:, None], values[:, peaks.values] * self._signs)
+        peaks.table[events] = np.where(is_given[:, peaks.values], topped, peaks.nothing)
 
     def summarise(self, events: array, row: int) -> int:
         """Writes the totals of some events to a row, or to a new one for 0."""
@@ -61,25 +75,28 @@ class Tallies:
             self._summaries += 1
             self._make_room()
             row = -self._summaries
-        block, added = self.table.take(np.asarray(events), axis=0), self.added
-        self.table[row, :added] = block[:, :added].sum(axis=0)
-        self.table[row, added:] = block[:, added:].max(axis=0, initial=-np.inf)
+        for sheet in self.sheets:
+            block = sheet.table.take(events, axis=0)
+            sheet.table[row] = sheet.combine.reduce(block, initial=sheet.nothing)
         return row
 
-    def between(self, events: array, cuts: array) -> np.ndarray:
-        """[cuts, columns]: the totals of `events` from each cut to the next."""
-        at, added = np.asarray(cuts), self.added
-        block = self.table.take(np.asarray(events + array("i", [0])), axis=0)
-        totals = np.empty((len(at), block.shape[1]))
-        np.add.reduceat(block[:, :added], at, out=totals[:, :added])
-        np.maximum.reduceat(block[:, added:], at, out=totals[:, added:])
+    def between(self, events: array, cuts: array) -> list[np.ndarray]:
+        """For each sheet, [cuts, tallies]: the totals of `events` from each cut to the next."""
+        rows, at = np.array(events + array("i", [0]), np.intp), np.array(cuts)
         # Of no rows, `reduceat` gives the next row.
-        totals[:-1][at[1:] == at[:-1]] = self.nothing
-        return totals
+        empty, results = np.flatnonzero(at[1:] == at[:-1]), []
+        for sheet in self.sheets:
+            results.append(totals := sheet.combine.reduceat(sheet.table.take(rows, axis=0), at))
+            totals[empty] = sheet.nothing
+        return results
 
     def _make_room(self) -> None:
-        old, summaries = self.table, self._summaries
-        if self._events + summaries > len(old):
-            self.table = np.empty((self._events + summaries + _SPARE_ROWS, old.shape[1]))
-            self.table[: len(old)] = old
-            self.table[len(self.table) - summaries :] = old[len(old) - summaries :]
+        summaries, old_room = self._summaries, self._room
+        if self._events + summaries <= old_room:
+            return
+        self._room = self._events + summaries + _SPARE_ROWS
+        for sheet in (self.counts, self.sums, self.peaks):
+            old = sheet.table
+            sheet.table = np.zeros((self._room, old.shape[1]), old.dtype)
+            sheet.table[: len(old)] = old
+            sheet.table[self._room - summaries :] = old[len(old) - summaries :]

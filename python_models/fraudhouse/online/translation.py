@@ -57,10 +57,6 @@ def _number_in(text: str) -> float:
     return float(text)
 
 
-def _among(pick: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *values: pick([value for value in values if value is not None], default=None)
-
-
 def _of_ascii(function: Callable[[str], str]) -> Callable[[str], str]:
     return lambda text: function(text.encode("ascii").decode())
 
@@ -194,8 +190,13 @@ class Translation:
         is_number = all(each.limit or each.name in _FLOATS for each in (kind, *kinds))
         is_aligned = is_number and {each.scale for each in kinds} == {kind.scale}
         if name in ("greatest", "least") and is_aligned:
-            pick = self._named(_among(max if name == "greatest" else min))
-            return f"{pick}({', '.join(part.text for part in parts)})"
+            text, *others = (part.text for part in parts)
+            for other in others:
+                one, two = self._variable(), self._variable()
+                wins = f"{one} {'>' if name == 'greatest' else '<'} {two}"
+                is_first = f"({two} := {other}) is None or {one} is not None and {wins}"
+                text = f"({one} if ({one} := {text}) is {one} and ({is_first}) else {two})"
+            return text
         if name in _COMPARISONS and len(kinds) == 1:
             template = f"{{}} {_COMPARISONS[name]} {{}}"
         elif name in ("+", "-") and is_aligned:
