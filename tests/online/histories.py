@@ -11,7 +11,7 @@ from fraudhouse.online.payments import stored_schema
 NO_BASIS = {"inputs": [], "components": [[]], "grid": [], "tau": 0}
 
 
-def history_of(settings, payments, labels, basis=NO_BASIS, coverage=()):
+def history_of(settings, payments, labels, basis=NO_BASIS, coverage=(), keys=()):
     """Half of the labels come from the build, and half were posted since."""
     payments = sorted(payments, key=lambda each: (each["occurred_second"], each["transaction_id"]))
     is_loaded = pa.array([False] * len(payments), pa.bool_())
@@ -21,4 +21,4 @@ def history_of(settings, payments, labels, basis=NO_BASIS, coverage=()):
         labels[1::2],
         dict(coverage),
     )
-    return History(lambda: past, settings, list(features_of(settings).values()), basis)
+    return History(lambda: past, settings, list(features_of(settings, keys).values()), basis)

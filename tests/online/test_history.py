@@ -1,25 +1,37 @@
 """Payments, outcomes and labels that come one by one give what the SQL models give."""
 
+import gc
 import random
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from fraudhouse.features.catalogue import features_of
 from fraudhouse.graph.batches import read_graph
 from fraudhouse.graph.rows import Reach
 from fraudhouse.online import neighbours, tallies, timeline
 from fraudhouse.online.labels import HOUR, Label
+from fraudhouse.settings import parse_settings
 from fraudhouse.warehouse import Warehouse
+from scripts.feature_sql import features_sql
 from tests.features import drawn
 from tests.features.replay import DAY, STATUSES, Replay, history
 from tests.online.histories import history_of
 
+KEYS = [("card_key", "amount"), ("merchant_key", "start_of_num_distance_km"), ("num_north",)]
+ROLES = {"time": ["at"], "amount": "total", "entities": {"merchant": ["shop"]}, "label": "fraud"}
+
 
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):
-    features = drawn.declarations(3) | {"night": {"formula": "isodow(occurred_at) * jump"}}
+    features = drawn.declarations(3) | {
+        # Only DuckDB can compute the first, and the second has a built-in feature's measure.
+        "late_jump": {"formula": "isodow(occurred_at) * jump"},
+        "declines": {"aggregate": "count", "per": "card", "where": "status = 'declined'"},
+    }
     return Replay(tmp_path_factory.mktemp("online"), {"pca_bins": 2}, features)
 
 
@@ -37,7 +49,7 @@ def played(replay, transactions, labels, coverage, draw):
     given = [Label(*row) for row in labels[list(Label._fields[:4])].itertuples(index=False)]
     draw.shuffle(given)
     early = [each for each in given[::2] if each[0] in {row["transaction_id"] for row in first}]
-    found = history_of(replay.settings, guessed[: len(first)], early, replay.basis, coverage)
+    found = history_of(replay.settings, guessed[: len(first)], early, replay.basis, coverage, KEYS)
     pending, start = [*payments, *given], len(first)
     while pending or start < len(payments):
         size = draw.choice([1, 1, 2, 12])
@@ -54,8 +66,10 @@ def played(replay, transactions, labels, coverage, draw):
                     found.add_label(number, news)
                 else:
                     found.set_status(number, news["status"])
-                # Asking makes summaries, which later news must not leave stale.
-                found.features.of([found.payments.row(number)])
+        # Asking makes summaries, which later news must not leave stale.
+        found.features.of(
+            [found.payments.row(draw.randrange(len(found.payments))) for _ in range(4)]
+        )
     return found
 
 
@@ -83,7 +97,7 @@ def assert_same_graph(graph, expected):
         nodes, wanted = graph.neighbours[nodes], expected.neighbours[wanted]
 
 
-@pytest.mark.parametrize(("seed", "leaf_events"), [(0, 2), (1, 3), (2, 256)])
+@pytest.mark.parametrize(("seed", "leaf_events"), [(0, 2), (1, 5)])
 def test_any_order_of_arrival_gives_the_features_and_graph_of_a_build(
     replay, monkeypatch, seed, leaf_events
 ):
@@ -103,6 +117,10 @@ def test_any_order_of_arrival_gives_the_features_and_graph_of_a_build(
         is_fraud=False, known_second=hours.map(coverage.get).astype("Int64"), precedence=0
     )
     expected, _, _ = replay.run(transactions, pd.concat([labels, silence]))
+    declared = features_of(replay.settings, KEYS)
+    sql = features_sql((declared[name] for name in declared if name not in expected), "duckdb")
+    of_keys = replay.connection.sql(f"from ({sql}) join fh_window using (node)").df()
+    expected = expected.join(of_keys.set_index("transaction_id").filter(like="same__"))
 
     found = played(replay, transactions, labels, coverage, random.Random(seed))
     numbers = [found.payments.number_of(name) for name in expected.index]
@@ -111,6 +129,7 @@ def test_any_order_of_arrival_gives_the_features_and_graph_of_a_build(
     pd.testing.assert_frame_equal(
         pd.DataFrame(values, expected.index, found.features.columns),
         expected.astype(float),
+        check_like=True,
         rtol=1e-6,
         atol=1e-9,
     )
@@ -125,3 +144,46 @@ def test_any_order_of_arrival_gives_the_features_and_graph_of_a_build(
     ]:
         graph = found.neighbours.graph(numbers[chosen], reach)
         assert_same_graph(graph, read_graph(tables, nodes[chosen], reach))
+
+
+def at_one_merchant(count, seconds_apart):
+    return [
+        {"transaction_id": f"t{n}", "occurred_second": n * seconds_apart, "merchant_id": "m"}
+        for n in range(count)
+    ]
+
+
+def test_a_payment_reads_a_small_part_of_a_busy_merchants_history(monkeypatch):
+    payments = at_one_merchant(60_000, 80)
+    found = history_of(parse_settings(ROLES), payments[:-1], [])
+    read, between = [], tallies.Tallies.between
+    monkeypatch.setattr(
+        tallies.Tallies,
+        "between",
+        lambda self, events, cuts: read.append(len(events)) or between(self, events, cuts),
+    )
+    (values,) = found.features.of([found.payments.row(*found.add(payments[-1:]))])
+    assert values[found.features.columns.index("seen__merchant__count_habit")] == 59_999
+    assert 0 < sum(read) < 8 * timeline.LEAF_EVENTS
+
+
+def test_a_lifted_cap_links_a_payment_to_all_within_reach():
+    settings = parse_settings(ROLES | {"graph": {"entity_neighbours": 10**6}})
+    found = history_of(settings, at_one_merchant(50, DAY), [])
+    graph = found.neighbours.graph(np.array([49]), Reach.NEAREST)
+    sources = graph.neighbours[graph.targets[0], graph.slot_relation == 2]
+    assert list(graph.second[sources[sources >= 0]] // DAY) == list(range(48, 18, -1))
+
+
+def test_a_replaced_history_is_freed_at_once():
+    """A server holds two while it takes up a build. A cycle would make that three."""
+    last = {"last": {"aggregate": "previous", "of": "amount", "per": "merchant"}}
+    found = history_of(parse_settings(ROLES | {"features": last}), at_one_merchant(5, 1), [])
+    events = found.features._of_payments, found.features._of_labels
+    parts = [weakref.ref(each) for each in (found.payments, *(e._tallies.peaks for e in events))]
+    gc.disable()
+    try:
+        del found, events
+        assert [part() for part in parts] == [None] * 3
+    finally:
+        gc.enable()

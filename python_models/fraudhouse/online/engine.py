@@ -70,7 +70,7 @@ class Engine:
         key, folder = read_key(hand_over.project_dir), hand_over.folder
         with duckdb.connect(folder / PUBLISHED_FILE, read_only=True) as published:
             self._rule_book = RuleBook(settings, key, published, folder)
-        features, labels = features_of(settings), list(labels)
+        features, labels = features_of(settings, model.keys), list(labels)
         self._history = history = History(
             lambda: past_of(hand_over, [] if payments is None else payments, labels),
             settings,
@@ -87,6 +87,9 @@ class Engine:
         for label in labels:
             if (number := history.payments.number_of(label.transaction_id)) is not None:
                 self._tell_rules(number, label)
+        # A first score is slow, and an engine that cannot score must not replace one that can.
+        if self._first_count:
+            self.reasons(self.assess([history.payments.stored(self._first_count - 1)]))
 
     @property
     def is_outdated(self) -> bool:
@@ -110,7 +113,7 @@ class Engine:
         if not assessments:
             return []
         numbers, settings = [each._number for each in assessments], self.settings
-        rows, _ = self.rows(np.array(numbers))
+        rows, _ = self._rows(np.array(numbers))
         blank = dict.fromkeys(stored_schema(settings).names)
         transactions = [
             {**blank, **each._payment, "node": each._number, "row_id": at}
@@ -143,7 +146,7 @@ class Engine:
         number = self._history.payments.number_of(transaction_id)
         return None if number is None else self._history.payments.value("occurred_second", number)
 
-    def rows(self, numbers: np.ndarray) -> tuple[Rows, np.ndarray]:
+    def _rows(self, numbers: np.ndarray) -> tuple[Rows, np.ndarray]:
         """What the model is shown of some payments, and all their features as doubles."""
         history, reach = self._history, self._model.detector.reach
         values = history.features.of([history.payments.row(each) for each in numbers.tolist()])
@@ -155,7 +158,7 @@ class Engine:
 
     def _assess(self, payments: Sequence[Payment], numbers: np.ndarray) -> list[Assessment]:
         model, history = self._model, self._history
-        rows, values = self.rows(numbers)
+        rows, values = self._rows(numbers)
         scores = model.detector.score(rows)
         probability, is_high = model.probability(scores.risk), model.is_alert(scores.risk)
         facts: list[dict[str, Any]] = []

@@ -39,13 +39,15 @@ Reader = Callable[[list[float], int], Any]
 class Sharing(NamedTuple):
     """What earlier events must share with a row."""
 
+    #: A row that lacks one of these has no measure.
     keys: tuple[str, ...]
-    in_same_currency: bool
+    #: In these, null is a value like any other: the parts of a found key, and the currency.
+    others: tuple[str, ...]
     whole_days: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.keys + ("currency",) * self.in_same_currency
+        return self.keys + self.others
 
 
 class Total(NamedTuple):
@@ -62,7 +64,7 @@ class _Group:
     """The measures that one timeline serves."""
 
     timeline: Timeline
-    #: Where its keys, and then the currency if it counts, are in a row.
+    #: Where the shared columns are in a row. So many of the first must have a value.
     places: list[int]
     required: int
     whole_days: bool
@@ -282,7 +284,9 @@ class Events:
 
 
 def _sharing(measure: Measure) -> Sharing:
-    return Sharing(measure.keys, measure.in_same_currency, measure.whole_days)
+    parts = tuple(part.sql for part in measure.key_parts)
+    others = parts + ("currency",) * measure.in_same_currency
+    return Sharing(() if parts else measure.keys, others, measure.whole_days)
 
 
 def _value_sql(measure: Measure) -> str:

@@ -24,7 +24,8 @@ class Features:
         self.columns = tuple(feature.name for feature in features)
         self._is_own = np.array([bool(feature.own_name) for feature in features])
         self._payments, self._second = payments, payments.places["occurred_second"]
-        measures = list(dict.fromkeys(m for feature in features for m in feature.term.measures))
+        # A user's measure that equals a built-in one has its name, and differs in `may_fail` alone.
+        measures = {m.name: m for feature in features for m in feature.term.measures}.values()
         self._of_payments = Events(
             [measure for measure in measures if not measure.is_of_labels],
             payments.types,
@@ -102,7 +103,8 @@ def _output(feature: Feature, kind: pa.DataType) -> str:
         sql = f"try(cast({sql} as double))"
     else:  # numpy makes floats more quickly, but DuckDB rounds a decimal in its own way.
         sql = f"cast({sql} as {'float' if pa.types.is_decimal(kind) else 'double'})"
-    if len({measure.group for measure in measures}) == 1 and not measures[0].whole_days:
+    is_of_one_pass = len({each.group for each in measures}) == 1 and not measures[0].whole_days
+    if is_of_one_pass and not measures[0].key_parts:
         has_keys = " and ".join(f"{key} is not null" for key in measures[0].keys)
         return f"case when {has_keys} then {sql} end"
     return sql

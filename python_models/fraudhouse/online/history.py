@@ -38,8 +38,7 @@ class History:
     ) -> None:
         past = read_past()
         self._settings, stored = settings, past.payments
-        read = {name for feature in features for name in feature.term.all_columns()}
-        self.payments = payments = Payments(stored, settings, read)
+        self.payments = payments = Payments(stored, settings, [each.term for each in features])
         seconds = payments.first["occurred_second"].to_numpy()
         numbers = pc.index_in(past.labels["transaction_id"], stored["transaction_id"])
         self._reports = Reports(as_reports(past.labels, numbers), past.coverage)

@@ -2,15 +2,16 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from fraudhouse.features.columns import RAW, stored_as
+from fraudhouse.features.measures import Term
 from fraudhouse.load.fields import STORED, STORED_AMOUNT, possible_fields
-from fraudhouse.online.formulas import Row
+from fraudhouse.online.formulas import Formulas, Row
 from fraudhouse.online.keys import converted, each_converted
 from fraudhouse.settings import Settings
 from fraudhouse.settings.sources import slug
@@ -31,8 +32,9 @@ class Source(NamedTuple):
 class Payments:
     """Those given at the start are numbered by time, and the rest as they come."""
 
-    def __init__(self, stored: pa.Table, settings: Settings, read: Iterable[str]) -> None:
-        """`stored` is in order of time and id. `read` are the columns that features name."""
+    def __init__(self, stored: pa.Table, settings: Settings, terms: Sequence[Term]) -> None:
+        """`stored` is in order of time and id, and `terms` are the features."""
+        read = {name for term in terms for name in term.all_columns()}
         always = ["occurred_second", "amount", "spend", "status", "currency"]
         always += [f"{entity}_key" for entity in settings.entities]
         always += [f"{RAW}{entity}_id" for entity in settings.entities]
@@ -40,9 +42,15 @@ class Payments:
         always += [f"cat_{slug(name)}" for name in settings.categorical]
         self._sources = {name: _source(name, stored.schema) for name in (*always, *sorted(read))}
         self.types = {name: source.type for name, source in self._sources.items()}
-        #: Where each column is in a row.
-        self.places = {name: place for place, name in enumerate(self._sources)}
         self.first = pa.table({name: _column(stored, how) for name, how in self._sources.items()})
+        # A computed part of a found key is one more column, named by its SQL.
+        parts = {part.sql for term in terms for each in term.measures for part in each.key_parts}
+        computed = sorted(parts - set(self.types))
+        self._key_parts = Formulas(computed, self.types)
+        for sql, column in zip(computed, self._key_parts.of_table(self.first), strict=True):
+            self.first, self.types[sql] = self.first.append_column(sql, column), column.type
+        #: Where each column is in a row.
+        self.places = {name: place for place, name in enumerate(self.types)}
         self._first_ids = stored["transaction_id"].combine_chunks()
         hashes = each_converted(self._first_ids, hash, pa.int64()).to_numpy()
         self._by_hash = np.argsort(hashes).astype(np.int32)
@@ -57,10 +65,12 @@ class Payments:
 
     def rows_of(self, payments: Iterable[Payment]) -> list[Row]:
         sources = self._sources.values()
-        return [
+        rows = [
             tuple(convert(get(name)) if convert else get(name) for name, _, convert in sources)
             for get in (payment.get for payment in payments)
         ]
+        parts = self._key_parts.of_rows(rows)
+        return [(*row, *its_parts) for row, its_parts in zip(rows, parts, strict=True)]
 
     def add(self, transaction_id: str, row: Row) -> int:
         number = self._later_numbers[transaction_id] = len(self)
