@@ -1,159 +1,166 @@
-"""How much fraud the default model catches, beside XGBoost and the ablations.
+"""How much fraud the default model catches, beside its own parts and the baselines.
 
 DATA holds creditcard.csv, train_transaction.csv (with train_identity.csv), handbook.parquet and
-sparkov.parquet. Each case goes through `fraudhouse init` and `fraudhouse evaluate`.
+sparkov.parquet. Each case goes through `fraudhouse init` and dbt, and is then split and trained
+on as `fraudhouse evaluate` does it. Figures are means over the folds and the seeds.
 
-    python benchmarks/detection.py DATA [--case NAME]...
+    python -m benchmarks.detection DATA [--case NAME]...
 """
 
-import subprocess
-import sys
+import copy
 import tempfile
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import duckdb
-from pyarrow import parquet
+import numpy as np
+from sklearn.ensemble import IsolationForest
+from sklearn.mixture import GaussianMixture
 
-from fraudhouse.init.scaffold import write_settings
-from fraudhouse.project_file import read_settings
-from fraudhouse.publish.reader import open_published
-from fraudhouse.simulate import LABEL_DELAY_DAYS, simulate
+from benchmarks.inputs import CASES, SETS, open_window
+from benchmarks.measuring import print_header, print_row
+from fraudhouse.compare.protocols import splits
+from fraudhouse.compare.request import Request
+from fraudhouse.compare.step import mean_of
+from fraudhouse.detectors.base import precision_of
+from fraudhouse.detectors.encoding import Encoder
+from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
+from fraudhouse.detectors.sampling import typical_genuine
+from fraudhouse.graph.rows import Reach, Rows, kind_of
+from fraudhouse.learning.backtest import Split, predict
+from fraudhouse.learning.intervals import interval
+from fraudhouse.learning.metrics import Prediction, estimate
+from fraudhouse.learning.train import Training, train_model
+from fraudhouse.learning.window import Window
 
-COMPARED = "plain_xgboost,xgboost"
-ABLATIONS = "vae,gat,hybrid_without_vae,hybrid_without_gat," + ",".join(
-    f"hybrid_without_{relation}_edges" for relation in ("time", "entity", "pca")
-)
-METRICS = "average_precision average_precision_difference roc_auc f1 card_precision_at_100"
-SHUFFLED_ROWS = 300_000
-
-
-@dataclass(frozen=True)
-class Case:
-    #: A file in DATA, or the rows and the fraud rate of a simulation.
-    source: str | tuple[int, float]
-    label: str
-    protocol: str = "backtest"
-    seeds: int = 1
-    methods: str = COMPARED
-    #: A query on `source` that makes the file to use.
-    query: str | None = None
-    #: Also evaluates XGBoost and the hybrid with this much time for tuning.
-    tuning_seconds: int = 0
+HYBRID = "hybrid_xgboost"
+METRICS = ("roc_auc", "f1", "card_precision_at_100", "expected_frauds_ratio")
 
 
-ULB = Case("creditcard.csv", "Class")
-SETS = {
-    "handbook": Case("handbook.parquet", "TX_FRAUD", "handbook"),
-    "ieee_cis": Case("train_transaction.csv", "isFraud"),
-    "sparkov": Case("sparkov.parquet", "is_fraud"),
-    "ulb": ULB,
-    "simulator": Case((200_000, 0.015), "is_fraud"),
-}
-CASES = {
-    **SETS,
-    "ulb_holdout": replace(ULB, protocol="holdout", seeds=5, tuning_seconds=20),
-    "small_ulb": replace(
-        ULB,
-        protocol="holdout",
-        query="from source qualify row_number() over (partition by Class order by hash(Time, V1))"
-        " <= if(Class = 1, 60, 19940)",
-        seeds=5,
-        methods="plain_xgboost,logistic_regression",
-    ),
-    **{
-        f"{name}_shuffled": replace(
-            case,
-            protocol="backtest",
-            methods="plain_xgboost",
-            query=f"""
-                with head as (from source limit {SHUFFLED_ROWS})
-                select head.* replace (drawn as {case.label}) from head positional join (
-                    select {case.label} as drawn from head order by hash(row_number() over ())
-                )
-            """,
+def parts_of(training: Training):
+    """The hybrid, each network alone, and the hybrid without each, as functions of its inputs.
+
+    The trees and the networks learn apart, so leaving one out only has the mix chosen again.
+    """
+    hybrid, (check,) = training.model.detector, training.checks
+    validation = check.detector.meta_inputs(
+        training.rows.take(training.rows.position >= check.start)
+    )
+    mixes = {HYBRID: hybrid.meta_.mix_}
+    for name, column in (("vae", ANOMALY), ("gat", GRAPH_LOGIT)):
+        without = validation.select([each for each in validation.columns if each != column])
+        mixes[f"hybrid_without_{name}"] = check.detector.meta_.best_mix(without)
+
+    def score(rows: Rows) -> dict[str, np.ndarray]:
+        stacked = hybrid.meta_inputs(rows)
+        margin = hybrid.meta_.booster.score(stacked).risk
+        alone = {"gat": stacked.column(GRAPH_LOGIT), "vae": stacked.column(ANOMALY)}
+        return {name: mix.risk(margin, stacked) for name, mix in mixes.items()} | alone
+
+    return score
+
+
+def density_model(training: Training, candidates: list):
+    """Fitted on the VAE's rows and columns. Validation rows choose its scaling, as the VAE's."""
+    rows, start = training.rows, training.checks[0].start
+    rows = rows.select([column for column in rows.columns if kind_of(column) != "known"])
+    train, validation = rows.take(rows.position < start), rows.take(rows.position >= start)
+    genuine = train.take(typical_genuine(train, 20_000))
+
+    def fitted(model, is_squashed: bool):
+        encoder = Encoder.fit(genuine.columns, genuine.features, is_squashed)
+
+        def inputs(some: Rows) -> np.ndarray:
+            return encoder.standardised(some.select(genuine.columns).features, 30).astype(float)
+
+        model.fit(inputs(genuine))
+        return lambda some: -model.score_samples(inputs(some))
+
+    scorers = [fitted(*candidate) for candidate in candidates]
+    return max(scorers, key=lambda scorer: precision_of(scorer(validation), validation))
+
+
+def flaml_model(training: Training, seconds: int, seed: int):
+    """FLAML's own search, on the same sample of the same features and the same validation rows."""
+    from flaml import AutoML
+
+    rows, search = training.rows, AutoML()
+    encode = Encoder.fit(rows.columns, rows.features).for_trees
+    is_later = rows.position >= training.checks[0].start
+    search.fit(
+        *(encode(rows.features), rows.label),
+        **{"task": "classification", "metric": "ap", "time_budget": seconds, "seed": seed},
+        **{"eval_method": "holdout", "split_type": "time", "split_ratio": float(is_later.mean())},
+        **{"estimator_list": ["lgbm", "xgboost", "xgb_limitdepth"], "verbose": 0},
+    )
+    return lambda some: search.predict_proba(encode(some.features))[:, 1]
+
+
+def predictions(
+    window: Window, split: Split, methods: list[str], flaml_seconds: int, densities: bool
+) -> Iterator[tuple[str, Prediction]]:
+    training, seed = train_model(window, HYBRID, split.train), window.settings.seed
+    parts, others = parts_of(training), {}
+    if densities:
+        mixtures = [GaussianMixture(4, reg_covar=1e-2, max_iter=20, random_state=seed)] * 2
+        candidates = [*zip(map(copy.copy, mixtures), (True, False), strict=True)]
+        others["gaussian_mixture"] = density_model(training, candidates)
+        forest = IsolationForest(random_state=seed)
+        others["isolation_forest"] = density_model(training, [(forest, True)])
+    if flaml_seconds:
+        others["flaml"] = flaml_model(training, flaml_seconds, seed)
+    risks = defaultdict(list)
+    for nodes in window.batches(split.test.node):
+        rows = window.rows(nodes, Reach.NEIGHBOURS)
+        for name, risk in (parts(rows) | {n: score(rows) for n, score in others.items()}).items():
+            risks[name].append(risk)
+    risk, model = np.concatenate(risks.pop(HYBRID)), training.model
+    yield HYBRID, Prediction(model.probability(risk), model.is_alert(risk))
+    for name, pieces in risks.items():
+        yield name, Prediction(np.concatenate(pieces), None, is_calibrated=False)
+    for method in methods:
+        yield method, predict(window, method, split)[0]
+
+
+def print_table(name: str, results: dict[str, dict]):
+    """A method that ran on the first seed alone is paired with the hybrid of that seed."""
+    counts = mean_of([*results[HYBRID].values()])
+    print(f"\n{name}: fraud rate {counts['test_frauds'][0] / counts['test_rows'][0]:.4f}")
+    print_header("Method", "AP", "The hybrid's lead", *METRICS)
+    for method, folds in results.items():
+        own, hybrid = (mean_of([results[m][fold] for fold in folds]) for m in (method, HYBRID))
+        precision = own["average_precision"]
+        lead = hybrid["average_precision"] - precision
+        print_row(
+            f"`{method}`",
+            "{:.3f} ({:.3f} to {:.3f})".format(precision[0], *interval(precision)),
+            "{:.4f} ({:.4f} to {:.4f})".format(lead[0], *interval(lead)),
+            *(f"{own[metric][0]:.3f}" if metric in own else "" for metric in METRICS),
         )
-        for name, case in SETS.items()
-    },
-}
-
-
-def fraudhouse(*arguments):
-    command = [sys.executable, "-m", "fraudhouse", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
-def create_project(case: Case, data: Path, folder: Path) -> Path:
-    flags = ["--label", case.label]
-    if isinstance(case.source, str):
-        file = data / case.source
-    else:
-        rows, fraud_rate = case.source
-        file = folder / "simulated.parquet"
-        parquet.write_table(simulate(rows, fraud_rate=fraud_rate).transactions, file)
-        flags += ["--label-delay-days", LABEL_DELAY_DAYS]
-    if case.query:
-        read = duckdb.read_parquet if file.suffix == ".parquet" else duckdb.read_csv
-        source = read(str(file), **({"sample_size": -1} if file.suffix == ".csv" else {}))
-        file = folder / "derived.parquet"
-        source.query("source", case.query).to_parquet(str(file))
-    fraudhouse("init", folder / "project", "--transactions", file, *flags)
-    return folder / "project"
-
-
-def evaluate(project: Path, case: Case, methods: str) -> dict[str, dict[str, tuple]]:
-    """Each method's metrics, as the mean over the folds, each with its interval."""
-    flags = ["--protocol", case.protocol, "--seeds", case.seeds, "--methods", methods]
-    fraudhouse("evaluate", "--project-dir", project, *flags)
-    with open_published(project) as published:
-        rows = published.execute(
-            """
-            with latest as (
-                from model_metrics where fold != '1' qualify run_id = max(run_id) over ()
-            )
-            select method, metric, value, ci_low, ci_high from latest
-            qualify fold = 'mean' or not bool_or(fold = 'mean') over ()
-            union all
-            select method, 'spread', min(value), max(value), null from latest
-            where metric = 'average_precision' and fold != 'mean' group by method
-            """
-        ).fetchall()
-    results = {}
-    for method, metric, *figures in rows:
-        results.setdefault(method, {})[metric] = figures
-    return results
-
-
-def print_table(name: str, results: dict[str, dict[str, tuple]]):
-    counts = next(iter(results.values()))
-    print(f"\n{name}: fraud rate {counts['test_frauds'][0] / counts['test_rows'][0]:.4f}\n")
-    titles = "Method|AP|AP less the hybrid's|ROC AUC|F1|Card precision|Expected / real|AP by fold"
-    print(f"| {titles.replace('|', ' | ')} |\n{'| --- ' * 8}|")
-    for method, metrics in results.items():
-        cells = [
-            "{:.3f} ({:.3f} to {:.3f})".format(*metrics[metric]) if metric in metrics else ""
-            for metric in [*METRICS.split(), "expected_frauds_ratio"]
-        ]
-        spread = "{:.3f} to {:.3f}".format(*metrics["spread"])
-        print("|", " | ".join([f"`{method}`", *cells, spread]), "|", flush=True)
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--case", "names", multiple=True, type=click.Choice(list(CASES)), default=list(CASES))
-@click.option("--ablations/--no-ablations", default=True, help="They take four times as long.")
-def main(data, names, ablations):
+@click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--case", "names", multiple=True, type=click.Choice(list(CASES)), default=list(SETS))
+@click.option("--seeds", default=3)
+@click.option("--flaml-seconds", default=0, help="For each fold. It needs `flaml[automl]`.")
+@click.option("--keep", type=click.Path(resolve_path=True, path_type=Path), help="Build in here.")
+def main(data, names, seeds, flaml_seconds, keep):
     for name in names:
-        case = CASES[name]
-        methods = f"{case.methods},{ABLATIONS}" if ablations and name in SETS else case.methods
+        case, results = CASES[name], defaultdict(dict)
         with tempfile.TemporaryDirectory() as folder:
-            project = create_project(case, data.resolve(), Path(folder))
-            print_table(name, evaluate(project, case, methods))
-            if case.tuning_seconds:
-                settings = read_settings(project).model_dump(mode="json", exclude_unset=True)
-                write_settings(project, settings | {"tuning_seconds": case.tuning_seconds})
-                print_table(f"{name}, tuned", evaluate(project, case, "xgboost"))
+            window = open_window(case, data, (keep or Path(folder)) / name)
+            for seed, split in splits(window, Request(case.protocol, [], seeds, 1)):
+                seeded = copy.copy(window)
+                seeded.settings = window.settings.model_copy(update={"seed": seed})
+                # A backtest's seeds share their test rows, so the dearer baselines run once.
+                is_full = seed == 0 or case.protocol == "holdout"
+                methods = ["xgboost", "plain_xgboost"][: 1 + is_full]
+                found = predictions(seeded, split, methods, flaml_seconds * is_full, is_full)
+                for method, prediction in found:
+                    results[method][split.fold] = estimate(split.outcome, prediction, 0)
+        print_table(name, results)
 
 
 if __name__ == "__main__":

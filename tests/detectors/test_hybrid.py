@@ -37,7 +37,7 @@ def test_a_network_that_misleads_on_the_validation_rows_gets_no_share(hybrid):
     stacked = hybrid.meta_inputs(VALIDATION)
     outputs = np.isin(stacked.columns, [GRAPH_LOGIT, ANOMALY])
     noise = np.exp(np.random.default_rng(0).normal(0, 9, stacked.features.shape))
-    mix = hybrid.meta_._best_mix(
+    mix = hybrid.meta_.best_mix(
         replace(stacked, features=np.where(outputs, noise, stacked.features))
     )
     assert (mix.graph_share, mix.anomaly_weight) == (0, 0)

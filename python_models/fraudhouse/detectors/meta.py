@@ -54,10 +54,10 @@ class MetaLearner(Detector):
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         self.booster.fit(train, validation)
-        self.mix_ = Mix() if self.settings.paper_settings else self._best_mix(validation)
+        self.mix_ = Mix() if self.settings.paper_settings else self.best_mix(validation)
         return self
 
-    def _best_mix(self, rows: Rows) -> Mix:
+    def best_mix(self, rows: Rows) -> Mix:
         shares, weights, usual = {0.0: 0}, {0.0: 0}, Mix()
         if GRAPH_LOGIT in rows.columns:
             centre = np.average(rows.column(GRAPH_LOGIT), weights=rows.weight)
