@@ -38,9 +38,6 @@ class Trees:
     balanced: bool = False
 
 
-#: For many frauds that no feature sets well apart. With few, the choice would be luck.
-SMOOTH_TREES = Trees(depth=7, rate=0.07, column_share=0.15, leaf_weight=20.0)
-FEWEST_FRAUDS_TO_CHOOSE = 4_000
 PAPER_TREES = Trees(rounds=200, depth=6, column_share=1.0, l2=1.0, leaf_weight=1.0, balanced=True)
 
 
@@ -61,19 +58,13 @@ class BoosterDetector(Detector):
     def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray: ...
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        recipes = [replace(each, rounds=self.scaled(each.rounds)) for each in self._recipes(train)]
+        trees = PAPER_TREES if self.settings.paper_settings else Trees()
+        trees = replace(trees, rounds=self.scaled(trees.rounds))
         if self.settings.tuning_seconds:
             from fraudhouse.detectors.tuning import tune
 
-            recipes[0] = tune(self, recipes[0], train, validation)
-        fitted = (copy.copy(self).fit_trees(trees, train, validation) for trees in recipes)
-        return self.become_best(fitted, validation)
-
-    def _recipes(self, train: Rows) -> list[Trees]:
-        if self.settings.paper_settings:
-            return [PAPER_TREES]
-        has_many_frauds = train.label.sum() >= FEWEST_FRAUDS_TO_CHOOSE
-        return [Trees(), SMOOTH_TREES] if has_many_frauds else [Trees()]
+            trees = tune(self, trees, train, validation)
+        return self.fit_trees(trees, train, validation)
 
     def fit_trees(self, trees: Trees, train: Rows, validation: Rows | None) -> Self:
         self.trees_ = trees
@@ -183,9 +174,6 @@ class PlainXGBoost(XGBoostDetector):
 
     # Hard rows are picked by a model that reads history, which this baseline must not gain from.
     wants_hard_rows = False
-
-    def _recipes(self, train: Rows) -> list[Trees]:
-        return super()._recipes(train)[:1]
 
     def fit_trees(self, trees: Trees, train: Rows, validation: Rows | None) -> Self:
         own = [column for column in train.columns if kind_of(column) in OWN_KINDS]

@@ -23,7 +23,7 @@ BATCH_ROWS = 256
 #: The share of frauds in a batch. It takes the place of the paper's class weights.
 FRAUD_SHARE = 0.15
 #: With few frauds, more steps would only learn them by heart.
-FRAUDS_PER_STEP, FEWEST_STEPS, MOST_STEPS = 6, 100, 900
+FRAUDS_PER_STEP, FEWEST_STEPS, MOST_STEPS = 6, 100, 600
 OWN_RAMPS = 4
 #: The share of a row's own values that each step of training replaces by their means.
 HIDDEN_SHARE = 0.1
