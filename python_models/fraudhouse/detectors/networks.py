@@ -1,12 +1,16 @@
 """The hybrid's first stage: one VAE and one GAT."""
 
 import copy
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.encoding import pieces_of
 from fraudhouse.detectors.gat import GatDetector
 from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
 from fraudhouse.detectors.neighbours import with_neighbour_features
@@ -16,6 +20,7 @@ from fraudhouse.settings.learning import DetectorSettings
 
 #: A stored hybrid that has this file has networks for each fold.
 FOLDS_FILE = "folds.json"
+ROWS_PER_THREAD = 4_096
 
 
 class Networks:
@@ -52,9 +57,13 @@ class Networks:
 
     def stacked(self, rows: Rows) -> Rows:
         """That, and the networks' outputs."""
-        outputs = {ANOMALY: self.vae.anomaly(rows)} if self.uses_vae else {}
-        outputs |= {GRAPH_LOGIT: self.gat.score(rows).risk} if self.uses_gat else {}
-        return self.for_trees(rows).extended([*outputs], np.array([*outputs.values()]).T)
+        names = [ANOMALY] * self.uses_vae + [GRAPH_LOGIT] * self.uses_gat
+        return self.for_trees(rows).extended(names, _on_all_cores(self._outputs, rows))
+
+    def _outputs(self, rows: Rows) -> np.ndarray:
+        outputs = [self.vae.anomaly(rows)] if self.uses_vae else []
+        outputs += [self.gat.score(rows).risk] if self.uses_gat else []
+        return np.stack(outputs, axis=1)
 
     def attention(self, rows: Rows) -> np.ndarray:
         return self.gat.attention(rows)
@@ -71,3 +80,14 @@ class Networks:
 
     def load(self, folder: Path) -> None:
         """Reads what `save` wrote."""
+
+
+def _on_all_cores(outputs: Callable[[Rows], np.ndarray], rows: Rows) -> np.ndarray:
+    """NumPy spreads only its matrix products over the cores, and those are the smaller part."""
+    if len(rows) < 2 * ROWS_PER_THREAD:
+        return outputs(rows)
+    with threadpool_limits(1, "blas") as limits:
+        threads = min(limits.get_original_num_threads()["blas"] or 1, len(rows) // ROWS_PER_THREAD)
+        parts = map(rows.take, pieces_of(len(rows), -(-len(rows) // threads)))
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate([*pool.map(outputs, parts)])
