@@ -3,6 +3,7 @@
 import random
 import re
 import time
+import weakref
 from datetime import timedelta
 
 import pytest
@@ -171,7 +172,7 @@ def test_a_served_payment_is_one_case_before_and_after_a_build(live_project, des
 
 def test_a_file_that_cannot_be_read_leaves_the_last_one_on_show(live_project, desk_of):
     desk, project = desk_of()
-    shown = ids(desk.queue())
+    shown, old = ids(desk.queue()), weakref.ref(desk.queue().edition)
     (damaged := project.directory / "damaged").write_text("no database")
     damaged.replace(project.directory / "warehouse/fraud.duckdb")
     desk.open_latest()
@@ -179,6 +180,7 @@ def test_a_file_that_cannot_be_read_leaves_the_last_one_on_show(live_project, de
     publish(live_project, project, f"delete from alerts where transaction_id = '{shown[0]}'")
     desk.open_latest()
     assert desk.problem is None and ids(desk.queue())[0] == shown[1]
+    assert old() is None  # Or its deleted file would stay on the disk.
 
 
 def test_it_waits_for_a_first_build_and_shows_data_that_lacks_something(live_project, tmp_path):

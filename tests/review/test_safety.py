@@ -157,12 +157,25 @@ def test_a_card_number_finds_its_card_and_is_kept_nowhere(live_project, project,
         analyst.post("/rules", action="always", condition=f"card_id = '{number}'"),
     ]
     assert f"card_id = &#39;{alert.card_id}&#39;" in answers[-1].text
-    assert "Payments that meet it, starting" in answers[-1].text
+    assert "Examples: the largest" in answers[-1].text
     [verdict] = ReviewStore(project.directory / "warehouse").verdicts_for([alert.transaction_id])
     assert verdict.note == f"{'*' * (len(number) - 4)}{number[-4:]}, cvv [removed]"
     written = [path.read_bytes() for path in project.directory.glob("warehouse/*.sqlite*")]
     written += [server.log.encode(), *(str(x.url).encode() + x.content for x in answers)]
     assert not [form for form in forms for each in written if form.encode() in each]
+
+
+def test_a_trial_reads_the_files_behind_the_views_that_spark_publishes(live_project, tmp_path):
+    (edition := tmp_path / "storage/run_1").mkdir(parents=True)
+    sql = (
+        f"copy rule_inputs to '{edition}/part.parquet'; drop table rule_inputs;"
+        f" create view rule_inputs as from read_parquet('{edition}/*.parquet')"
+    )
+    project = published_copy(live_project, tmp_path / "project", sql)
+    (project.directory / "warehouse/parquet").symlink_to(edition)
+    trial = try_rule(project.directory, "amount > 100", "decline", 60)
+    dear = live_project.published("from scored_transactions where amount > 100")
+    assert trial.problem is None and trial.outcome["counts"]["matches"] == len(dear)
 
 
 @pytest.mark.parametrize(

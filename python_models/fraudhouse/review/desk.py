@@ -4,8 +4,6 @@ import threading
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-import duckdb
-
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.project_file import read_settings, warehouse_folder
@@ -15,7 +13,7 @@ from fraudhouse.review.queue import Queue
 from fraudhouse.stores import ReviewStore, ServeStore
 from fraudhouse.web.logs import log
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _RETRY_SECONDS = 0.5, 5
 _NOTHING_PUBLISHED = "Nothing is published yet. Run `fraudhouse build`, and the queue appears here."
 
 
@@ -48,7 +46,7 @@ class Desk:
 
     def follow_builds(self, stop: threading.Event) -> None:
         """Requests are answered from the old file until the new one is ready."""
-        while not stop.wait(_POLL_SECONDS):
+        while not stop.wait(_RETRY_SECONDS if self.problem else _POLL_SECONDS):
             self.open_latest()
 
     def open_latest(self) -> None:
@@ -61,7 +59,7 @@ class Desk:
                 edition = Edition(path, read_settings(self.project_dir))
                 self._queue = Queue(edition, self.reviews, self.served)
                 self._opened, self.problem = identity, None
-        except (FraudhouseError, duckdb.Error, OSError) as error:
+        except Exception as error:  # Whatever it is, the page must say so, and go on following.
             problem = f"The latest build cannot be shown. {error}"
             if problem != self.problem:
                 log.warning(problem)

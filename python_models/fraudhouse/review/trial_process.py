@@ -44,8 +44,11 @@ _MONEY = """
     group by currency order by count(*) desc, currency
 """
 _EXAMPLES = """
-    from matched order by overrules desc, is_fraud desc nulls last, spend desc, transaction_id
-    limit 15
+    from matched
+    qualify row_number() over (
+        partition by is_fraud order by overrules desc, spend desc, transaction_id
+    ) <= 4
+    order by is_fraud desc nulls last, spend desc, transaction_id
 """
 
 
