@@ -1,12 +1,16 @@
 """What is decided on the page, through a kill and the next build."""
 
+import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from time import sleep
 
 import pytest
+from pyarrow import parquet
 
 from fraudhouse.review.trial import try_rule
+from fraudhouse.web.tokens import Tokens
 from tests.projects import Project
 from tests.review.desks import LISTS, Analyst, eventually, open_alerts
 from tests.servers import Server
@@ -24,7 +28,7 @@ def worked(live_project, tmp_path_factory):
         {"name": action, "when": CONDITION, "action": action, "trial": True}
         for action in ("always", "never")
     ]
-    project.change(lists=LISTS, rules=rules)
+    project.change(lists=LISTS, rules=[*rules, {"name": "listed", "when": "bad_device"}])
     alerts = open_alerts(project)
     first, second, third = alerts.transaction_id[:3]
     with Server("review", directory) as server:
@@ -61,6 +65,32 @@ def test_verdicts_and_entries_outlive_a_kill_and_count_in_the_next_build(worked)
     assert analyst.get("/case", id=first).text.count("rang the holder") == 1
     for state, case in (("fraud", first), ("unsure", second), ("open", third), ("mine", third)):
         assert case in analyst.get("/", state=state).text, state
+
+
+def test_the_page_and_a_real_checkout_hear_of_each_other(worked):
+    project, analyst, _ = worked
+    rows = parquet.read_table(project.directory / "data").to_pandas()
+    known = rows.dropna(subset="device").iloc[-1]
+    usual = json.loads(known.drop(["is_fraud", "old_score"]).to_json(date_format="iso"))
+    with Server("serve", project.directory) as server:
+        till = server.client(Tokens(project.directory).create("till", "checkout"))
+
+        def pay(number, **changes):
+            time = rows.occurred_at.max() + timedelta(hours=number)
+            body = usual | {"transaction_id": f"served-{number}", "occurred_at": time.isoformat()}
+            return till.post("/v1/decisions", json=body | changes).raise_for_status().json()
+
+        analyst.post("/lists", name="bad_device", value=known.device, is_listed=True)
+        first = pay(1, card_number="4000056655665556")
+        assert (first["decision"], first["rules"]) == ("review", ["listed"])
+        assert "served-1" in analyst.get("/", rule="listed").text
+        page = analyst.get("/case", id="served-1").text
+        assert "Card 5556" in page and "Checkout: review" in page and "On bad_device" in page
+
+        elsewhere = {"card_number": "4000056655665556", "device": None, "amount": 1}
+        assert pay(2, **elsewhere)["decision"] == "approve"
+        analyst.judge("served-1", "fraud")
+        assert pay(3, **elsewhere)["decision"] == "review"
 
 
 @pytest.mark.parametrize("action", ["always", "never"])

@@ -34,6 +34,9 @@ _STATIC = {
 def review_app(project_dir: Path, names: Sequence[str] = (), is_https: bool = False) -> ASGIApp:
     """`names` are the host names by which analysts reach it, besides loopback's."""
     desk = Desk(project_dir)
+    # Or the first analyst to open each page would wait for it to be compiled.
+    for name in TEMPLATES.list_templates(filter_func=lambda name: name.startswith("review/")):
+        TEMPLATES.get_template(name)
 
     @asynccontextmanager
     async def following_builds(_: FastAPI) -> AsyncIterator[None]:
