@@ -102,7 +102,8 @@ timed as (
     select
         *,
         case
-            when is_verdict and follows_its_transaction and (is_revision or due_second > arrived_second) then arrived_second
+            when is_verdict and follows_its_transaction and (is_revision or due_second > arrived_second)
+                then arrived_second
             when is_revision then greatest(due_second, arrived_second)
             else due_second
         end as known_second
@@ -124,7 +125,9 @@ select
         when is_recoding then false
         {%- if fraudhouse.store_sources(ever=true) %}
         -- A server's entries have an order, so the last word of a second stands.
-        when is_from_store and row_id < max(row_id) over (partition by transaction_id, source, known_second) and candidates = 1
+        when
+            is_from_store and candidates = 1
+            and row_id < max(row_id) over (partition by transaction_id, source, known_second)
             then null
         -- "Unsure" on the page takes back the verdicts before it.
         when

@@ -24,7 +24,9 @@ select
 from {{ ref('fraudhouse', 'fh_loads') }}
 where
     loss is not null
-    and loaded_at > (select this_run.started_at - interval 7 day from {{ ref('fraudhouse', 'fh_settings') }} as this_run)
+    and loaded_at > (
+        select this_run.started_at - interval 7 day from {{ ref('fraudhouse', 'fh_settings') }} as this_run
+    )
     and load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
 union all
 select

@@ -137,7 +137,7 @@ select
     answers.amount,
     answers.currency,
     {%- for name in answer if name not in ('arrival', 'status_arrival', 'run_id') %}
-    answer.{{ name }},
+    answer.{{ name }},  -- noqa: RF01
     {%- endfor %}
     compared.build_score,
     case

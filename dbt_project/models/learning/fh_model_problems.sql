@@ -64,7 +64,8 @@ select
     'served scores differ' as kind,
     '' as subject,
     cast(gaps as string) || ' of the last ' || cast(compared as string) || ' scores of `fraudhouse serve` differ from'
-    || ' those of the build, and no late row explains it. In the table `decisions`, their `comparison` is `gap`. Restart'
-    || ' the server, and check that it runs the same release of fraudhouse as the build, in the same folder.' as problem
+    || ' those of the build, and no late row explains it. In the table `decisions`, their `comparison` is `gap`.'
+    || ' Restart the server, and check that it runs the same release of fraudhouse as the build,'
+    || ' in the same folder.' as problem
 from comparisons
 where gaps >= 3 and gaps > 0.01 * compared

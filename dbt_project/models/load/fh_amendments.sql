@@ -66,7 +66,10 @@ versions as (
     select
         row_id as transaction_row_id,
         -- A refund that came before its payment gives way to it, and a request comes before all else.
-        case when status = 'refund' or {{ fraudhouse.is_served('load_id') }} then null else occurred_second end as event_second,
+        case
+            when status = 'refund' or {{ fraudhouse.is_served('load_id') }} then null
+            else occurred_second
+        end as event_second,
         0 as row_id,
         amount,
         coalesce(status, 'approved') as status
@@ -104,4 +107,7 @@ from sent
 inner join steps on sent.row_id = steps.row_id
 where
     steps.follows_the_attempt
-    and ((sent.amount is distinct from steps.amount_before and not sent.is_posted) or sent.status <> steps.status_before)
+    and (
+        (sent.amount is distinct from steps.amount_before and not sent.is_posted)
+        or sent.status <> steps.status_before
+    )

@@ -44,7 +44,12 @@ doubled as (
 originals as (
     select *
     from (
-        select transaction_id as row_key, row_id, true as is_stored, {{ fraudhouse.is_served('stored.load_id') }} as is_served, {{ narrow | join(', ') }}
+        select
+            transaction_id as row_key,
+            row_id,
+            true as is_stored,
+            {{ fraudhouse.is_served('stored.load_id') }} as is_served,
+            {{ narrow | join(', ') }}
         from {{ fraudhouse.stored_transactions(dict(narrow, transaction_id='string')) }} as stored
         where transaction_id in (select lines.row_key from lines)
         union all
@@ -128,7 +133,10 @@ select
         when differences.has_other_amount and differences.is_same_file and not {{ has_events }} then 'conflict'
         when differences.has_other_amount or differences.has_other_status then 'folded'
         when differences.has_other_details
-            then case when {{ has_events }} or differences.is_same_file or originals.is_served then 'folded' else 'conflict' end
+            then case
+                when {{ has_events }} or differences.is_same_file or originals.is_served then 'folded'
+                else 'conflict'
+            end
         else 'repeated'
     end as outcome
 from lines
