@@ -124,7 +124,7 @@ def predictions(
 
 
 def print_table(name: str, results: dict[str, dict]):
-    """A method that ran on the first seed alone is paired with the hybrid of that seed."""
+    """A method that ran on the first fold alone is paired with the hybrid of that fold."""
     counts = mean_of([*results[HYBRID].values()])
     print(f"\n{name}: fraud rate {counts['test_frauds'][0] / counts['test_rows'][0]:.4f}")
     print_header("Method", "AP", "The hybrid's lead", *METRICS)
@@ -144,7 +144,7 @@ def print_table(name: str, results: dict[str, dict]):
 @click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.option("--case", "names", multiple=True, type=click.Choice(list(CASES)), default=list(SETS))
 @click.option("--seeds", default=3)
-@click.option("--flaml-seconds", default=0, help="For each fold. It needs `flaml[automl]`.")
+@click.option("--flaml-seconds", default=0, help="It needs `flaml[automl]`.")
 @click.option("--keep", type=click.Path(resolve_path=True, path_type=Path), help="Build in here.")
 def main(data, names, seeds, flaml_seconds, keep):
     for name in names:
@@ -154,8 +154,8 @@ def main(data, names, seeds, flaml_seconds, keep):
             for seed, split in splits(window, Request(case.protocol, [], seeds, 1)):
                 seeded = copy.copy(window)
                 seeded.settings = window.settings.model_copy(update={"seed": seed})
-                # A backtest's seeds share their test rows, so the dearer baselines run once.
-                is_full = seed == 0 or case.protocol == "holdout"
+                # A holdout's folds are small. Elsewhere the dearer baselines run on the first.
+                is_full = not results or case.protocol == "holdout"
                 methods = ["xgboost", "plain_xgboost"][: 1 + is_full]
                 found = predictions(seeded, split, methods, flaml_seconds * is_full, is_full)
                 for method, prediction in found:
