@@ -18,10 +18,13 @@ from pyarrow import csv
 
 from fraudhouse import simulate
 from fraudhouse.load.keys import KEY_FILE
+from fraudhouse.stores import ReviewStore, Verdict
+from fraudhouse.web.tokens import Tokens
 from tests.programs import required
 from tests.projects import Project
+from tests.servers import Server
 
-ROWS, FIRST_ROWS = 3600, 2400
+ROWS, FIRST_ROWS, SERVED = 3600, 2400, 3
 #: Spark would read escapes in this, and put a variable's value in place of the braces.
 ODD = "it's \\n ${spark.master}"
 SETTINGS = {
@@ -130,6 +133,23 @@ def with_amounts(rows, factor):
     return rows.set_column(rows.column_names.index("amount"), "amount", amounts)
 
 
+def serve_and_judge(engines, payments):
+    """What Spark built is served, and both engines get what the two servers stored."""
+    token = Tokens(engines.spark.directory).create("shop", "checkout")
+    with Server("serve", engines.spark.directory) as server:
+        for payment in payments.to_pylist():
+            body = json.dumps(payment, default=str)
+            server.client(token).post("/v1/decisions", content=body).raise_for_status()
+    folders = [project.directory / "warehouse" for project in (engines.spark, engines.duck)]
+    for file in folders[0].glob("serve.sqlite*"):
+        shutil.copy(file, folders[1])
+    judged = payments["transaction_id"][-1].as_py()
+    for folder in folders:
+        ReviewStore(folder).record(
+            [Verdict(transaction_id=judged, verdict="genuine", reviewer="a")]
+        )
+
+
 @pytest.fixture(scope="module")
 def built(simulation, tmp_path_factory):
     """The engines after a first build and a refresh, and what was seen on the way."""
@@ -152,6 +172,7 @@ def built(simulation, tmp_path_factory):
     (model,) = engines.stored("select model from fh_models")["model"]
     with duckdb.connect(duck.directory / "warehouse" / "work.duckdb") as work:
         work.execute("update fh_models set model = ?", [bytes(model)])
+    serve_and_judge(engines, rows[FIRST_ROWS : FIRST_ROWS + SERVED])
     # What a killed run leaves: rows that it did not commit, and a write that it did not finish.
     transactions = engines.storage / "history" / "fh_transactions"
     for leftover in ("run_id=2", "_temporary/0/task_0_0000_m_000000/run_id=2"):
@@ -200,7 +221,7 @@ def test_the_scores_of_one_model_agree(built):
         "transaction_id, occurred_at, amount, status, card_id, is_fraud, score_kind, channel"
         " from scored_transactions",
         "* from label_events",
-        "* exclude (loaded_at) from loads",
+        "* exclude (loaded_at) from loads where source <> 'review'",
         "* exclude (fraud_probability, anomaly_score, graph_score, is_alert) from rule_inputs",
         "* from known_frauds",
         "rule, condition, matches, frauds, precision from rule_results",
@@ -212,6 +233,13 @@ def test_what_does_not_depend_on_the_model_is_published_alike(built, query):
     on_duckdb, on_spark = built[0].published(f"select {query} order by all")
     assert len(on_spark)
     assert_frame_equal(on_duckdb, on_spark)
+
+
+def test_served_scores_equal_the_builds_and_a_verdict_from_the_page_is_loaded(built):
+    for decisions in built[0].published("select comparison from decisions"):
+        assert decisions["comparison"].tolist() == ["equal"] * SERVED
+    for verdicts in built[0].published("select verdict, reviewer from verdicts"):
+        assert verdicts.to_numpy().tolist() == [["genuine", "a"]]
 
 
 def test_text_stays_text(built, simulation):
