@@ -29,7 +29,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from fraudhouse.cli import main
 from fraudhouse.detectors import detector_class
 from fraudhouse.learning.calibrate import Calibration
-from fraudhouse.learning.model import Model
+from fraudhouse.learning.model import Model, last_stage
+from fraudhouse.learning.profile import profile_of, write_profile
 from fraudhouse.learning.window import Window
 from fraudhouse.online.hand_over import HAND_OVER_FILE
 from fraudhouse.serve.checkout import Checkout
@@ -213,11 +214,11 @@ def test_a_build_loads_each_served_payment_once_with_its_served_score(replay):
     assert status.exit_code == 0, status.output
 
 
-def put_into_service(project, model, version):
+def put_into_service(project, model, **changed_facts):
     """As a build does, less the half minute of training."""
     path, draft = project.directory / "warehouse" / HAND_OVER_FILE, project.directory / "draft"
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(draft, "w") as new:
-        facts = json.loads(old.read("facts.json")) | {"model_version": version}
+        facts = json.loads(old.read("facts.json")) | changed_facts
         changed = {"model.zip": model, "facts.json": json.dumps(facts)}
         for name in old.namelist():
             new.writestr(name, changed.get(name) or old.read(name))
@@ -237,8 +238,9 @@ def test_every_method_takes_over_and_gives_the_batch_s_scores(method, project, r
     label = (rows.select(["row__amount"]).features[:, 0] > 50).astype(np.int8)
     place, weight = np.arange(len(rows), dtype=float), np.ones(len(rows), np.float32)
     detector.fit(*replace(rows, position=place, label=label, weight=weight).split(0.2))
-    model = Model(method, detector, Calibration(1.0, 0.0), threshold=0.5)
+    model = Model(method, detector, Calibration(1.0, 0.0), threshold=0)
     expected = pd.Series(model.probability(detector.score(rows).risk), new.transaction_id)
+    profile = write_profile(profile_of(last_stage(detector, rows)[1], expected.to_numpy()))
 
     # All that the replay left in the store, up to a stretch with no report in it.
     store = ServeStore(replay.project.directory / "warehouse")
@@ -251,20 +253,19 @@ def test_every_method_takes_over_and_gives_the_batch_s_scores(method, project, r
     )
     checkout = Checkout(project.directory)
     ServeStore(project.directory / "warehouse").record(entries[:start])
-    put_into_service(project, model.to_bytes(), version=2)
+    put_into_service(project, model.to_bytes(), model_version=2, profile=profile)
     until(lambda: checkout.tend() or checkout._present.build.model_version == 2)
 
     ids = [entry.transaction_id for entry in entries[start:end]]
     answers = pd.DataFrame(ask(checkout, [PAYMENTS[IDS.index(each)] for each in ids]))
     assert len(ids) > 8 and expected[ids].nunique() > 1 and set(answers.model_version) == {2}
     np.testing.assert_allclose(answers.fraud_probability, expected[ids], atol=1e-4)
-    [large] = ask(checkout, [payment("large", 1, minute=10_000, amount=900)])
-    assert large["decision"] == "approve" or large["reasons"]
+    assert all(len(answer.reasons) > len(answer.rules) for answer in answers.itertuples())
 
 
 def test_a_build_that_cannot_be_opened_changes_nothing(project, caplog):
     checkout = Checkout(project.directory)
-    put_into_service(project, b"no model", version=2)
+    put_into_service(project, b"no model", model_version=2)
     until(lambda: checkout.tend() or "stays in service" in caplog.text)
     assert ask(checkout, [payment("p", 1)])[0]["model_version"] == 1
 
@@ -339,6 +340,7 @@ def test_verdicts_and_list_entries_of_analysts_count_at_once(server, till):
     page.record([ListEntry(list_name="bad_device", entity="device", value="dev-x", reviewer="a")])
     answer = post(till, payment("same device", 21, minute=3001, device="dev-x"))
     assert (answer["decision"], answer["rules"]) == ("decline", ["blocked"])
+    assert answer["reasons"][0] == "It meets the rule blocked"
 
     page.record([Verdict(transaction_id="judged", verdict="unsure", reviewer="analyst")])
     assert "confirmed" not in str(post(till, payment("taken back", 20, minute=5000))["reasons"])

@@ -11,6 +11,7 @@ from fraudhouse.online.engine import Assessment
 from fraudhouse.serve import metrics, openapi
 from fraudhouse.serve.calls import Call, Reply
 from fraudhouse.serve.present import Present
+from fraudhouse.serve.reasons import reasons_for
 from fraudhouse.serve.reports import LabelReport, OutcomeReport
 from fraudhouse.serve.succession import Succession
 from fraudhouse.settings.sources import DAY
@@ -58,13 +59,15 @@ class Checkout:
         rows = present.reader.read([call.body for call in calls]) if calls else []
         ids = [row["transaction_id"] for row in rows if isinstance(row, dict)]
         standing = present.store.decisions_for(ids) if ids else {}
-        new: dict[str, tuple[Payment, str]] = {}
+        new: dict[str, Payment] = {}
+        callers: dict[str, str] = {}
         for row, call in zip(rows, calls, strict=True):
             if isinstance(row, dict) and row["transaction_id"] not in standing:
-                new.setdefault(row["transaction_id"], (row, call.caller))
+                new.setdefault(row["transaction_id"], row)
+                callers.setdefault(row["transaction_id"], call.caller)
         if new:
             try:
-                recorded = present.record(self._decisions(list(new.values())))
+                recorded = present.record(self._decisions(list(new.values()), callers))
             except Exception:
                 present.is_spoilt = True  # Its history has payments that the store has not.
                 raise
@@ -74,24 +77,22 @@ class Checkout:
         metrics.REPEATS.inc(len(ids) - len(new))
         return [self._reply(row, standing) for row in rows]
 
-    def _decisions(self, waiting: list[tuple[Payment, str]]) -> list[Decision]:
+    def _decisions(self, waiting: list[Payment], callers: Mapping[str, str]) -> list[Decision]:
         engine, decisions = self._present.engine, []
         while waiting:
-            assessments = engine.assess([payment for payment, _ in waiting])
-            assessed = list(zip(assessments, waiting, strict=True))
+            assessed = list(zip(waiting, engine.assess(waiting), strict=True))
             # A decline is history for the later seconds, so those are assessed again after it.
-            declines = (
-                p for a, (p, _) in assessed if a.decision == "decline" and not self._is_shadow
-            )
-            last = min((p["occurred_second"] for p in declines), default=float("inf"))
-            final = [(a, call) for a, call in assessed if call[0]["occurred_second"] <= last]
-            waiting = [call for call in waiting if call[0]["occurred_second"] > last]
-            reasons = iter(engine.reasons([a for a, _ in final if a.decision != "approve"]))
-            for assessment, (payment, caller) in final:
-                why = next(reasons) if assessment.decision != "approve" else []
-                decisions.append(self._decision(assessment, payment, why, caller))
-                if (status := attempted_status(decisions[-1])) != (payment["status"] or "approved"):
-                    engine.set_status(assessment.transaction_id, status)
+            declined = [p for p, a in assessed if a.decision == "decline" and not self._is_shadow]
+            last = min((p["occurred_second"] for p in declined), default=float("inf"))
+            final = [(p, a) for p, a in assessed if p["occurred_second"] <= last]
+            waiting = [p for p in waiting if p["occurred_second"] > last]
+            reasons = reasons_for([assessment for _, assessment in final], engine)
+            for payment, assessment in final:
+                name = assessment.transaction_id
+                decision = self._decision(assessment, payment, reasons.get(name, []), callers[name])
+                if decision.answered == "decline":
+                    engine.set_status(name, attempted_status(decision))
+                decisions.append(decision)
         return decisions
 
     def _decision(
