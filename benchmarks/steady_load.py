@@ -4,6 +4,7 @@ A request's time counts from when it was due, so a server that falls behind is c
 queue. This shares two cores with the server, so it does no more than write and read sockets.
 """
 
+import math
 import re
 import select
 import socket
@@ -37,7 +38,7 @@ def send(
     token: str,
     bodies: Iterator[bytes],
     count: int,
-    rate: float = float("inf"),
+    rate: float = math.inf,
     connections: int = CONNECTIONS,
 ) -> Timings:
     """Without a rate, each connection sends again as soon as it is answered."""
@@ -46,7 +47,7 @@ def send(
         f"authorization: Bearer {token}\r\ncontent-length: %d\r\n\r\n%b"
     ).encode()
     idle: list[socket.socket] = []
-    busy: dict[socket.socket, tuple[int, bytearray]] = {}
+    busy: dict[socket.socket, tuple[int, float, bytearray]] = {}
     milliseconds = np.full(count, np.inf)
     sent, started = 0, time.perf_counter()
 
@@ -58,18 +59,19 @@ def send(
             connection = _still_open(idle) or socket.create_connection(("127.0.0.1", port))
             body = next(bodies)
             connection.sendall(head % (len(body), body))
-            busy[connection] = (sent, bytearray())
+            due = time.perf_counter() + (until_due(sent) if rate < math.inf else 0)
+            busy[connection] = (sent, due, bytearray())
             sent += 1
         can_send = sent < count and len(busy) < connections
         wait = max(0, until_due(sent)) if can_send else None
         for connection in select.select(busy, [], [], wait)[0]:
-            number, answer = busy[connection]
+            number, due, answer = busy[connection]
             if not (part := connection.recv(65536)):
                 raise ConnectionError("The server closed a connection without an answer.")
             answer += part
             if (found := _LENGTH.search(answer)) and len(answer) >= found.end() + int(found[1]):
                 if answer.startswith(b"HTTP/1.1 200"):
-                    milliseconds[number] = -1000 * until_due(number)
+                    milliseconds[number] = 1000 * (time.perf_counter() - due)
                 del busy[connection]
                 idle.append(connection)
     seconds = time.perf_counter() - started

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -46,11 +47,15 @@ class Batches:
         return await reply
 
     def _work(self) -> None:
+        tended = time.monotonic()
         while self._is_open:
             if batch := self._take():
                 metrics.BATCH_SIZE.observe(len(batch))
                 replies = self._replies([call for call, _ in batch])
                 self._loop.call_soon_threadsafe(_deliver, batch, replies)
+            if time.monotonic() - tended < _IDLE_SECONDS / 2:
+                continue
+            tended = time.monotonic()
             try:
                 self._responder.tend()
             except Exception:

@@ -34,7 +34,7 @@ class Responder(Protocol):
     def answer(self, calls: Sequence[Call]) -> list[Reply]: ...
 
     def tend(self) -> None:
-        """Called after each batch, and a few times a second when there is none."""
+        """Called a few times a second, between batches."""
 
     def problem(self) -> str | None:
         """Why it cannot decide now, if so."""

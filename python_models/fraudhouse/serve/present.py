@@ -7,15 +7,18 @@ import pyarrow as pa
 
 from fraudhouse.labels.served import page_verdict, posted_label
 from fraudhouse.load.requests import RequestReader
-from fraudhouse.load.served import attempted_status
 from fraudhouse.online.engine import Engine
 from fraudhouse.online.hand_over import HandOver
 from fraudhouse.online.labels import Label
 from fraudhouse.online.payments import stored_schema
 from fraudhouse.serve.now import Now
+from fraudhouse.serve.replay import late_outcomes, served_payments
 from fraudhouse.stores import Decision, Outcome, PostedLabel, ReviewStore, ServeStore, Verdict
 
-_ENTRIES_AT_ONCE = 5_000
+_PAYMENTS_AT_ONCE = 1_000
+_ANY_BETWEEN = " union all ".join(
+    f"select 1 from {kind.table} where position > ?1 and position < ?2" for kind in ServeStore.kinds
+)
 
 
 class Present:
@@ -31,8 +34,10 @@ class Present:
 
         since, self._position = self.build.served_position, self.store.position()
         labels = self.store.read(PostedLabel, since, self._position)
-        self.engine = Engine(self.build, self._served(since), list(self._early(labels)))
-        self._note_reports([*self.store.read(Outcome, since, self._position), *labels])
+        self.engine = Engine(
+            self.build, self._served(since, self._position), list(self._early(labels))
+        )
+        self._note_late_reports(since, self._position)
         self._review_position = self.build.review_position
         self._follow_verdicts()
 
@@ -46,7 +51,8 @@ class Present:
         """Commits decisions that the engine has counted, and reports that it has not."""
         standing = self.store.record(entries)
         if written := [entry.position for entry in entries if entry.position]:
-            self._follow_store(written[0] - 1)
+            if self.store.query(_ANY_BETWEEN, self._position, written[0]):
+                self._follow_store(written[0] - 1)
             self._position = written[-1]
         for first, own in zip(
             standing, (e for e in entries if isinstance(e, Decision)), strict=True
@@ -64,19 +70,12 @@ class Present:
             elif (second := self.engine.second_of(report.transaction_id)) is not None:
                 self.engine.add_label(Label(*posted_label(report, second)))
 
-    def _served(self, since: int) -> pa.Table:
-        schema = stored_schema(self.build.settings)
-        parts = [schema.empty_table()]
-        for payments in self._payments(since, self._position):
-            parts.append(pa.Table.from_pylist(payments, schema))
-        return pa.concat_tables(parts)
-
-    def _payments(self, since: int, until: int) -> Iterator[list[dict]]:
-        while decisions := self.store.read(Decision, since, until, _ENTRIES_AT_ONCE):
-            since = decisions[-1].position
-            for decision in decisions:
-                self.now.note(decision.payment["occurred_second"])
-            yield [each.payment | {"status": attempted_status(each)} for each in decisions]
+    def _served(self, since: int, until: int) -> pa.Table:
+        payments = served_payments(self.store, since, until, stored_schema(self.build.settings))
+        for part in payments["occurred_second"].chunks:
+            for second in part.to_pylist():
+                self.now.note(second)
+        return payments
 
     def _early(self, labels: list[PostedLabel]) -> Iterator[Label]:
         """An engine keeps an old served payment only if it is told of its label at the start."""
@@ -86,17 +85,20 @@ class Present:
                 yield Label(*posted_label(label, decision.payment["occurred_second"]))
 
     def _follow_store(self, until: int) -> int:
-        since, taken = self._position, 0
+        since = self._position
         if until <= since:
-            return taken
-        for payments in self._payments(since, until):
-            self.engine.remember(payments)
-            taken += len(payments)
-        self._note_reports(
-            [*self.store.read(Outcome, since, until), *self.store.read(PostedLabel, since, until)]
-        )
+            return 0
+        payments = self._served(since, until)
+        for part in payments.to_batches(_PAYMENTS_AT_ONCE):
+            self.engine.remember(part.to_pylist())
+        self._note_late_reports(since, until)
         self._position = until
-        return taken
+        return len(payments)
+
+    def _note_late_reports(self, since: int, until: int) -> None:
+        for transaction_id, status in late_outcomes(self.store, since, until):
+            self.engine.set_status(transaction_id, status)
+        self._note_reports(self.store.read(PostedLabel, since, until))
 
     def _follow_verdicts(self) -> None:
         since, until = self._review_position, self._reviews.position()
