@@ -111,7 +111,8 @@ class Server:
         return time.perf_counter() - started
 
     def kill(self):
-        self.process.kill()
+        if self.process.poll() is None:
+            self.process.kill()
         self.process.wait()
 
     def send(self, count: float, **pace) -> Timings:

@@ -31,7 +31,7 @@ class FeastResponder:
         self.settings = read_settings(project_dir)
         self.decisions = ServeStore(warehouse_folder(project_dir))
         work = duckdb.connect(warehouse_folder(built) / "work.duckdb", read_only=True)
-        self.model = Model.from_bytes(work.sql("select model from fh_champion").fetchone()[0])
+        self.model = Model.from_bytes(work.execute("select model from fh_champion").fetchone()[0])
         self.columns = tuple(self.model.detector.encoder_.columns)
         config = RepoConfig(
             project="benchmark",
