@@ -202,7 +202,7 @@ class Events:
         seconds: np.ndarray,
         rank: Callable[[int], Any],
     ) -> dict[Sharing, _Group]:
-        tallies, offsets = self._tallies, defaultdict(set)
+        tallies, offsets = self._tallies, defaultdict[Sharing, set[int]](set)
         marks: dict[Sharing, dict[int, dict[int, tuple[int, int]]]] = defaultdict(dict)
         for sharing, tally, farthest, nearest in totals:
             offsets[sharing] |= {farthest, nearest}

@@ -1,5 +1,6 @@
 """The rows of `fh_features`, from payments and changes of label that come one at a time."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 
@@ -74,7 +75,9 @@ class Features:
     def relabel(self, number: int, row: Row, changes: np.ndarray) -> None:
         """Replaces all of a payment's changes of label."""
         if number not in self._changes:
-            events = range(*self._first_changed.searchsorted(np.int32([number, number + 1])))
+            events = range(
+                *(bisect_left(self._first_changed.data, n) for n in (number, number + 1))
+            )
             self._changes[number] = [(each, self._first_changes[each].item()) for each in events]
         for event, (_, second, *steps) in self._changes[number]:
             self._of_labels.remove(event, (*row, *steps), second)

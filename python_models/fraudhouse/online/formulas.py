@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from fraudhouse.load.engine import evaluate, query
-from fraudhouse.online.translation import INPUT, Translation, UntranslatableError
+from fraudhouse.load.engine import query
+from fraudhouse.online.translation import Translation, UntranslatableError
 from fraudhouse.quoting import quoted_name
 
 Row = Sequence[Any]
@@ -21,7 +21,11 @@ class Formulas:
         self.expressions, self.inputs = list(expressions), dict(inputs)
         #: The expressions that always go to DuckDB, which takes about a millisecond a batch.
         self.untranslated: list[int] = []
-        self._read: list[set[int]] = []
+        #: For each expression, the inputs that it may read. Planning with fewer is far quicker.
+        self._read = [
+            [column for column, name in enumerate(inputs) if name in sql.lower()]
+            for sql in expressions
+        ]
         self._compute = self._compiled()
 
     def of_rows(self, rows: Sequence[Row]) -> list[list[Any]]:
@@ -53,14 +57,13 @@ class Formulas:
 
     def _compiled(self) -> Callable[[Row, set[int]], list[Any]]:
         translation = Translation()
-        lines = ["def compute(row, unsure):", f" {_listed(INPUT, len(self.inputs))} = row"]
+        lines = ["def compute(row, unsure):", f" {_listed('input_', len(self.inputs))} = row"]
         for number, plan in enumerate(self._plans()):
-            self._read.append(set(range(len(self.inputs))))
+            translation.inputs = [f"input_{column}" for column in self._read[number]]
             left_to_duckdb = f"result_{number} = unsure.add({number})"
             try:
                 # Not every plan can be written as JSON.
                 (node,) = json.loads(plan)["plans"][0]["expressions"]
-                self._read[number] = _references(node)
                 text = translation.code(node).text
                 compile(text, "<formula>", "eval")  # Python refuses what is nested too deep.
             except (*_UNSURE, KeyError, SyntaxError, RecursionError, MemoryError):
@@ -75,13 +78,17 @@ class Formulas:
 
     def _plans(self) -> list[str]:
         described = query("select * from (describe batch)", pa.schema(self.inputs).empty_table())
-        nulls = ", ".join(
+        nulls = [
             f"cast(null as {column['column_type']}) as {quoted_name(column['column_name'])}"
             for column in described.to_pylist()
-        )
-        selects = [f"select {sql} from (select {nulls})" for sql in self.expressions]
-        plan = "select json_serialize_plan(v, optimize := false) from batch"
-        return evaluate(plan, pa.array(selects, pa.string())).to_pylist()
+        ]
+        selects = [
+            f"select {sql} from (select {', '.join(nulls[column] for column in read) or 1})"
+            for sql, read in zip(self.expressions, self._read, strict=True)
+        ]
+        batch = pa.table({"text": pa.array(selects, pa.string())})
+        plans = query("select json_serialize_plan(text, optimize := false) from batch", batch)
+        return plans[0].to_pylist()
 
 
 def types_of(expressions: Sequence[str], inputs: Mapping[str, pa.DataType]) -> list[pa.DataType]:
@@ -92,13 +99,6 @@ def types_of(expressions: Sequence[str], inputs: Mapping[str, pa.DataType]) -> l
 
 def _listed(prefix: str, length: int) -> str:
     return f"[{', '.join(f'{prefix}{number}' for number in range(length))}]"
-
-
-def _references(tree: Any) -> set[int]:
-    if isinstance(tree, dict) and tree.get("type") == "BOUND_REF":
-        return {tree["index"]}
-    children = tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
-    return set().union(*map(_references, children))
 
 
 def _typed(values: list[Any] | pa.Array, kind: pa.DataType) -> pa.Array:

@@ -14,8 +14,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 Node = Mapping[str, Any]
-#: The code reads each column from a variable with this name and the column's number.
-INPUT = "input_"
 
 _INTEGER_BITS = {"TINYINT": 7, "SMALLINT": 15, "INTEGER": 31, "BIGINT": 63, "HUGEINT": 127}
 _FLOATS = ("FLOAT", "DOUBLE")
@@ -115,6 +113,8 @@ class Code(NamedTuple):
 
 class Translation:
     def __init__(self) -> None:
+        #: The variable that holds each column of the plan at hand.
+        self.inputs: list[str] = []
         #: The constants and functions that the code refers to.
         self.scope: dict[str, Any] = {}
         self._numbers = count()
@@ -124,7 +124,7 @@ class Translation:
         parts = [self.code(child) for child in node.get("children", ())]
         match node["type"], [part.text for part in parts]:
             case "BOUND_REF", _:
-                text = f"{INPUT}{node['index']}"
+                text = self.inputs[node["index"]]
             case "VALUE_CONSTANT", _:
                 return self._constant(node["value"])
             case "OPERATOR_CAST", _:
