@@ -67,7 +67,7 @@
 
 {# One row per target of a pass, with what the pass computes for it. #}
 {% macro by_second(pass) -%}
-    {%- set counted = pass.measures | selectattr('function', 'equalto', 'distinct') | unique(attribute='value') | list -%}
+    {%- set is_distinct = pass.measures[0].function == 'distinct' -%}
     select
         {%- for output in pass.outputs %}
         {{ fraudhouse.output_column(output) }},
@@ -79,20 +79,7 @@
             {{ fraudhouse.measured(measure, fraudhouse.shared_by(pass, measure)) }} as {{ measure.name }},
             {%- endfor %}
             {{ (['node', 'is_target', 'currency'] + pass.keys_shared + pass.own_columns) | join(', ') }}
-        from {% if counted -%}
-        (
-            select
-                {%- for measure in counted %}
-                {%- set uses = '(partition by ' ~ fraudhouse.shared_by(pass, measure) ~ ', ' ~ measure.value ~ ' order by second)' %}
-                second - lag(second) over {{ uses }} as {{ measure.value }}_gap_before,
-                lead(second) over {{ uses }} - second as {{ measure.value }}_gap_after,
-                {%- endfor %}
-                *
-            from {{ pass.name }}_events
-        ) as uses
-        {%- else -%}
-        {{ pass.name }}_events
-        {%- endif %}
+        from {{ fraudhouse.with_runs(pass) if is_distinct else pass.name ~ '_events' }}
     ) as measured
     where is_target
 {%- endmacro %}
@@ -120,20 +107,42 @@
 
 
 {#
-    One measure, as window functions.
-
-    `distinct` counts runs of a value's uses, which a gap longer than the window parts: those that
-    have begun and not ended, and those that ended within the window. These are plain sums, so the
-    work does not grow with the number of values that one key has.
+    The events of a `distinct`: its targets, and a step up and down for each run of a value's uses. A
+    gap longer than the window parts two runs, and a run ends when its last use leaves the window.
+    A running sum of the steps needs no search for a window's start, which slows as a key grows.
 #}
+{% macro with_runs(pass) -%}
+    {%- set measure = pass.measures[0] -%}
+    {%- set value, seconds = measure.value, measure.seconds -%}
+    {%- set uses = '(partition by ' ~ fraudhouse.shared_by(pass, measure) ~ ', ' ~ value ~ ' order by second)' -%}
+    (
+        select
+            {{ (['node', 'currency'] + pass.keys_shared + pass.own_columns) | join(', ') }},
+            turn = 1 as is_target,
+            case turn when 1 then 0 when 2 then 1 else -1 end as step,
+            -- A step counts from the next second.
+            2 * second + case turn when 1 then 0 when 2 then 1 else {{ 2 * seconds + 1 }} end as moment
+        from (
+            select *, {{ fraudhouse.each_up_to(3) }} as turn
+            from (
+                select
+                    *,
+                    coalesce(second - lag(second) over {{ uses }} > {{ seconds }}, true) as begins_run,
+                    coalesce(lead(second) over {{ uses }} - second > {{ seconds }}, true) as ends_run
+                from {{ pass.name }}_events
+            ) as uses
+        ) as turns
+        where case when turn = 1 then is_target else {{ value }} is not null and if(turn = 2, begins_run, ends_run) end
+    ) as steps
+{%- endmacro %}
+
+
+{# One measure, as window functions. #}
 {% macro measured(measure, shared) -%}
     {%- set value, seconds = measure.value, measure.seconds -%}
     {%- set window, all_earlier = fraudhouse.earlier(shared, seconds), fraudhouse.earlier(shared, 'unbounded') -%}
     {%- if measure.function == 'distinct' -%}
-        {%- set step = 'case when coalesce(%s_gap_%s > %d, true) and %s is not null then 1 else 0 end' -%}
-        {%- set begins, ends = step | format(value, 'before', seconds, value), step | format(value, 'after', seconds, value) -%}
-        coalesce(sum({{ begins }} - {{ ends }}) over {{ all_earlier }}, 0)
-            + coalesce(sum({{ ends }}) over {{ window }}, 0)
+        sum(step) over (partition by {{ shared }} order by moment rows between unbounded preceding and current row)
     {%- elif measure.function == 'previous' -%}
         case when count({{ value }}) over {{ window }} > 0 then
                 max_by({{ value }}, case when {{ value }} is not null then place end) over {{ all_earlier }}

@@ -17,7 +17,7 @@ def feature_plan(declared: Iterable[Feature]) -> dict[str, Any]:
     finished: dict[str | None, list[Feature]] = defaultdict(list)
     for feature in features:
         for measure in feature.term.measures:
-            measures[measure.group][measure.name] = measure
+            measures[_pass_of(measure)][measure.name] = measure
         finished[_only_pass(feature)].append(feature)
     handed_on = {m.name for feature in finished[None] for m in feature.term.measures}
     terms = [feature.term for feature in features]
@@ -38,9 +38,14 @@ def feature_plan(declared: Iterable[Feature]) -> dict[str, Any]:
     }
 
 
+def _pass_of(measure: Measure) -> str:
+    """A `distinct` adds events of its own, so it shares its pass with no other measure."""
+    return f"runs_{measure.name}" if measure.function == "distinct" else measure.group
+
+
 def _only_pass(feature: Feature) -> str | None:
     measures = feature.term.measures
-    groups = {measure.group for measure in measures}
+    groups = set(map(_pass_of, measures))
     return groups.pop() if len(groups) == 1 and not measures[0].whole_days else None
 
 
@@ -57,7 +62,7 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
         if m.value
     }
     return {
-        "name": first.group,
+        "name": _pass_of(first),
         "keys_shared": list(first.keys),
         "key_parts": [part.sql for part in first.key_parts],
         "whole_days": first.whole_days,
@@ -83,4 +88,9 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
 
 
 def _output(feature: Feature) -> dict[str, Any]:
-    return {"name": feature.name, "sql": feature.term.sql, "is_own": bool(feature.own_name)}
+    sql, measures = feature.term.sql, feature.term.measures
+    if len({m.group for m in measures}) == 1 < len(set(map(_pass_of, measures))):
+        # A row that lacks the one set of keys has no value, as if one pass had finished it.
+        has_keys = " and ".join(f"{key} is not null" for key in measures[0].keys)
+        sql = f"case when {has_keys} then {sql} end"
+    return {"name": feature.name, "sql": sql, "is_own": bool(feature.own_name)}
