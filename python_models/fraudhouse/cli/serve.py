@@ -32,6 +32,8 @@ def serve(listening: "Listening", shadow: bool, max_waiting: int, project_dir: P
     """
     # A few rows are scored sooner by one thread. The libraries read this when they are imported.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # A huge page is given back only whole, which kept 200 MB after each change of engine.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     from fraudhouse.serve.start import run
 
     run(project_dir, listening, shadow, max_waiting)

@@ -36,7 +36,7 @@ class History:
         features: Sequence[Feature],
         basis: Mapping[str, Any],
     ) -> None:
-        _release_memory()
+        release_memory()
         past = read_past()
         self._settings, stored = settings, past.payments
         self.payments = payments = Payments(stored, settings, [each.term for each in features])
@@ -52,17 +52,17 @@ class History:
 
         # What was read is far larger than what is kept of it, and the engine before still runs.
         del past, stored, numbers
-        _release_memory()
+        release_memory()
 
         reports = self._reports.of_all()
         is_attempt = pc.not_equal(payments.first["status"], "refund").to_numpy()
         reports = reports[is_attempt[reports["payment"]]]
         changes = changes_in(seen_by_features(reports) if settings.uses_labels else reports[:0])
         self.features = Features(features, payments, changes)
-        _release_memory()
+        release_memory()
         self.neighbours = Neighbours(payments, basis, settings)
         note_label_seconds(self.neighbours.label_seconds, [], changes)
-        _release_memory()
+        release_memory()
         #: By card, the second of the verdict on each of its confirmed frauds.
         self._confirmed: dict[int, dict[int, int]] = defaultdict(dict)
         self._confirm(confirmations(reports))
@@ -139,7 +139,7 @@ class History:
         return self.payments.value("card_key", number) if has_cards else None
 
 
-def _release_memory() -> None:
+def release_memory() -> None:
     """Hands what is free back to the system: from Arrow's own heap, and from numpy's."""
     for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
         pool.release_unused()

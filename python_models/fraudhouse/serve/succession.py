@@ -3,8 +3,9 @@
 import time
 from concurrent.futures import Future
 from pathlib import Path
-from threading import Thread
+from threading import Thread, Timer
 
+from fraudhouse.online.history import release_memory
 from fraudhouse.project_file import warehouse_folder
 from fraudhouse.serve import metrics
 from fraudhouse.serve.present import Present
@@ -55,6 +56,7 @@ class Succession:
 
     def _take_over(self, present: Present) -> None:
         self.present, build = present, present.build
+        Timer(0.1, release_memory).start()  # By then the last engine is gone.
         metrics.BUILD.set(build.run_id)
         metrics.MODEL_VERSION.set(build.model_version)
         log.info(f"Serving build {build.run_id}, with model version {build.model_version}.")
