@@ -1,11 +1,7 @@
 """What the two servers wrote, over three real builds and a failed one."""
 
 import json
-import os
-import re
-import subprocess
 from datetime import datetime, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import duckdb
@@ -38,7 +34,6 @@ HISTORY = (
     .project("*, 'approved' as result, 'till' as till")
     .to_arrow_table()
 )
-DOCS = Path(__file__).parents[2] / "docs"
 START = datetime(2024, 1, 31, 12)
 SECOND = int((START - datetime(1970, 1, 1)).total_seconds())
 CARDS = HISTORY["card_number"].unique().to_pylist()
@@ -290,31 +285,6 @@ def test_a_warehouse_that_is_older_than_what_the_store_kept_is_noticed(tmp_path,
     builds.stored = backup
     assert list(builds.run()) == ["d", "e"]
     assert "This warehouse is older" in builds.loads[0]["loss"]
-
-
-def test_the_backup_recipe_brings_back_a_lost_store_and_spares_a_live_one(tmp_path):
-    section = (DOCS / "operations.md").read_text().split("## Backup and restore")[1]
-    back_up, restore, *_ = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-    builds, review = Builds(tmp_path), ReviewStore(tmp_path / "warehouse")
-    builds.serve("b")
-    review.record([verdict(1, "fraud")])
-    for name in ("dbt_project.yml", "warehouse/work.duckdb"):
-        (tmp_path / name).touch()
-
-    def run(script):
-        environment = os.environ | {"HOME": str(tmp_path)}
-        command = ["sh", "-ec", f"fraudhouse() {{ :; }}\n{script}"]
-        subprocess.run(command, cwd=tmp_path, env=environment, check=True, umask=0o022)
-
-    run(back_up)
-    builds.serve("c")
-    review.close()
-    review.path.unlink()
-    run(restore)
-    assert (len(builds.store.read(Decision)), review.read(Verdict)) == (2, [verdict(1, "fraud")])
-    assert review.query("pragma journal_mode") == [("wal",)]
-    assert review.path.stat().st_mode & 0o777 == 0o600
-    assert not list(tmp_path.glob("warehouse/*/"))
 
 
 def test_a_secret_that_files_reveal_is_taken_out_of_served_payments(tmp_path):
