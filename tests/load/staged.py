@@ -11,6 +11,7 @@ STAGING = [
     "fraudhouse.run",
     "fraudhouse.load",
     "fraudhouse.labels",
+    "fh_erasures",
     "fh_file_measures",
     "fh_file_checks",
     "fh_held_files",

@@ -17,6 +17,7 @@
 -- depends_on: {{ ref('fraudhouse', 'fh_active_label_events') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_column_changes') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_withdrawals') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_erasures') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_new_reports') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_new_scores') }}
 {%- set has_answers = 'served' in fraudhouse.store_sources() %}
@@ -65,7 +66,7 @@ overtaken as (
     from arrivals
 ),
 
--- What each run's files, unloads and changes of settings reach back to.
+-- What each run's files, unloads, erasures and changes of settings reach back to.
 reaches as (
     select
         loads.run_id,
@@ -84,6 +85,8 @@ reaches as (
     group by loads.run_id
     union all
     select run_id, -9999999999 from {{ ref('fraudhouse', 'fh_withdrawals') }}
+    union all
+    select run_id, -9999999999 from {{ ref('fraudhouse', 'fh_erasures') }} where has_forgotten
     union all
     select run_id, -9999999999 from {{ ref('fraudhouse', 'fh_column_changes') }} where change <> 'first'
 ),

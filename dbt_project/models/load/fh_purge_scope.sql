@@ -1,4 +1,4 @@
--- One row, with what a purge of stored secrets must know about the project.
+-- One row, with what a purge of stored secrets, or an erasure, must know about the project.
 {{ config(materialized='fh_view') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_settings') }}
 {%- set in_use = fraudhouse.models_not_after('fh_new_loads') + ['fh_appends'] %}
@@ -9,4 +9,6 @@ select
     {{ fraudhouse.text_literal(this.schema) }} as schema_name,
     {{ fraudhouse.text_literal(tojson(fraudhouse.history_models() + ['fh_findings'])) }} as history_tables,
     {{ fraudhouse.text_literal(tojson(in_use)) }} as tables_in_use,
-    {{ fraudhouse.text_literal((invocation_args_dict.get('log_path') or 'logs') | string) }} as log_path
+    {{ fraudhouse.text_literal((invocation_args_dict.get('log_path') or 'logs') | string) }} as log_path,
+    erasure.*
+from {{ fraudhouse.erasure_state() }} as erasure

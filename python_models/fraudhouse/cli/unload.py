@@ -35,8 +35,8 @@ order by model_version
 def unload(load: str, allow_reload: bool, retrain: bool, project_dir: Path) -> None:
     """Withdraw a file that was loaded by mistake.
 
-    LOAD is a load_id or a file's name, from the table `loads`. Its rows and labels leave the
-    published tables, and all later features and training. This runs a build.
+    LOAD is a load_id or a file's name, from the table `loads`. Its rows and labels are removed for
+    good, and its alerts free their places in the queue. This runs two builds.
     """
     from fraudhouse.publish.reader import open_published
     from fraudhouse.run.runner import run_build

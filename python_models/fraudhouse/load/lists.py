@@ -77,6 +77,18 @@ def read_list(name: str, paths: Iterable[Path], settings: Settings, guard: CardG
     return query("select distinct * from batch order by all", pa.concat_tables(parts)).cast(ENTRIES)
 
 
+def read_values(
+    entity: str, source: Path | bytes, settings: Settings, guard: CardGuard
+) -> set[str]:
+    """The stored form of an entity's values, from a file that is read as a list, or from lines."""
+    settings = settings.model_copy(update={"lists": {entity: ValueList(entity=entity)}})
+    file = _ListFile(source if isinstance(source, Path) else Path("-"), entity, settings)
+    entries = file.entries(guard) if isinstance(source, Path) else file.lines(source, guard)
+    values = set(entries["value"].drop_null().to_pylist())
+    # A published `card_id` is taken both as it is and as a raw value, but is only one card.
+    return values - {guard.digest(value) for value in values}
+
+
 class _ListFile:
     def __init__(self, path: Path, name: str, settings: Settings) -> None:
         self.path, self.name, self.settings = path, name, settings
@@ -99,6 +111,15 @@ class _ListFile:
                 for values in self._values(rows, places, guard)
             ]
             return pa.concat_tables(entries).filter(pc.field("value").is_valid())
+
+    def lines(self, content: bytes, guard: CardGuard) -> pa.Table:
+        """For values that must not touch the disk, one to a line."""
+        is_wide = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with reading("standard input", self.source):
+            lines = content.decode("utf-16" if is_wide else "utf-8-sig").splitlines()
+            rows = chunk({"0": pa.array(lines, pa.string())}, range(1, len(lines) + 1))
+            values = list(self._values(rows, Places([0]), guard)) if lines else []
+        return pa.table({"value": pa.chunked_array(values, pa.string())})
 
     def _settle_its_form(self) -> None:
         """Lists are made by hand, each in its own way, so what a file plainly shows is taken."""

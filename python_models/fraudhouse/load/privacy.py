@@ -47,7 +47,7 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
     is_due = scope["format_version"] == 1 or unfinished.exists()
     if not is_due and not loading.has_found_secrets:
         return
-    store = _store(warehouse, scope)
+    store = store_of(warehouse, scope)
     purge = Purge(store, loading.layout, loading.guard, loading.secrets)
     if not (is_due or purge.emptied or purge.masked):
         return
@@ -55,7 +55,7 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
     store.overwrite(purge.cleaners())
     if purge.emptied and loading.served:
         loading.served.serve.erase(purge.emptied)
-    _clear_traces(warehouse, scope)
+    clear_traces(warehouse, scope)
     keep_database_private(warehouse)
     unfinished.unlink()
     for column, secret in purge.emptied.items():
@@ -66,7 +66,7 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
         say("Delete the backups, reports and exports that were made before this build.")
 
 
-def _store(warehouse: Warehouse, scope: dict[str, Any]) -> Store:
+def store_of(warehouse: Warehouse, scope: dict[str, Any]) -> Store:
     if warehouse.target == "spark":
         on_spark = cast(Any, warehouse)
         return ParquetStore(on_spark.storage.history, on_spark.spark.catalog.refreshTable)
@@ -75,7 +75,7 @@ def _store(warehouse: Warehouse, scope: dict[str, Any]) -> Store:
     return DatabaseStore(warehouse.connection, place, history, in_use)
 
 
-def _clear_traces(warehouse: Warehouse, scope: dict[str, Any]) -> None:
+def clear_traces(warehouse: Warehouse, scope: dict[str, Any]) -> None:
     """Earlier errors may quote rows, and earlier compiled SQL the cards in rules."""
     for record in (LAST_FAILURE, FAILED_CHECKS):
         write_record(warehouse.folder, record, None)

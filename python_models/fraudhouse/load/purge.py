@@ -149,20 +149,20 @@ class Purge:
             sql = "select cast(hash(row_id) >> 1 as bigint) from batch"
             columns["row_hash"] = query(sql, pa.table({"row_id": batch["row_id"]}))[0]
         if table == "fh_loads":
-            columns["path"] = _each(columns["path"], mask_cards)
+            columns["path"] = change_each(columns["path"], mask_cards)
         if table == "fh_rejected_rows":
-            columns[_ID] = _each(columns[_ID], redact)
+            columns[_ID] = change_each(columns[_ID], redact)
         if (message := _MESSAGES.get(table, "")) in columns:
             if "feature" in columns:
                 columns |= self._clean_reasons(columns, message)
             else:
-                columns[message] = _each(columns[message], _without_value)
+                columns[message] = change_each(columns[message], _without_value)
         if table == "fh_decisions" and self.emptied:
             columns["reasons"] = pa.nulls(len(batch), pa.string())
         if "profile" in columns:
-            columns["profile"] = _each(columns["profile"], self._clean_profile)
+            columns["profile"] = change_each(columns["profile"], self._clean_profile)
         if table == "fh_models":
-            columns["feature_settings"] = _each(columns["feature_settings"], mask_cards)
+            columns["feature_settings"] = change_each(columns["feature_settings"], mask_cards)
             columns |= self._retire_models(columns)
         return pa.table(columns).cast(batch.schema).combine_chunks().to_batches()[0]
 
@@ -186,7 +186,7 @@ class Purge:
         )
         if "record" in columns:  # Format 1 keeps drift in the same table.
             is_secret = pc.and_(is_secret, pc.equal(columns["record"], "reason"))
-        redacted = _each(pc.if_else(is_masked, columns[message], None), redact)
+        redacted = change_each(pc.if_else(is_masked, columns[message], None), redact)
         return {
             message: pc.if_else(
                 is_secret, _REMOVED_REASON, pc.coalesce(redacted, columns[message])
@@ -208,7 +208,7 @@ class Purge:
             return json.dumps(json.loads(settings) | {"secret columns": modelled}, sort_keys=True)
 
         return {
-            "feature_settings": _each(columns["feature_settings"], retired),
+            "feature_settings": change_each(columns["feature_settings"], retired),
             "model": pa.nulls(len(columns["model"]), columns["model"].type),
         }
 
@@ -225,7 +225,7 @@ def _without_value(reason: str) -> str:
     return redact(reason)
 
 
-def _each(text: pa.Array, change: Callable[[str], str]) -> pa.Array:
+def change_each(text: pa.Array, change: Callable[[str], str]) -> pa.Array:
     encoded = text.dictionary_encode()
     changed = pa.array(map(change, encoded.dictionary.to_pylist()), pa.string())
     return changed.take(encoded.indices)

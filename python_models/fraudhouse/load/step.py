@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.continuity import reading_digest
 from fraudhouse.load.files import find_files
+from fraudhouse.load.forgotten import Doorkeeper, Forgotten
 from fraudhouse.load.keys import create_key_file
 from fraudhouse.load.ledger import Ledger
 from fraudhouse.load.loading import Loading
 from fraudhouse.load.privacy import keep_database_private, make_private, purge_if_due
 from fraudhouse.memory import limit_memory
+from fraudhouse.progress import say
 from fraudhouse.warehouse import Warehouse
 
 
@@ -36,6 +38,8 @@ def read_new_files(warehouse: Warehouse) -> pa.Table:
     model = warehouse.connection.table("users_model") if settings.transactions.model else None
     loading = Loading(settings, warehouse.project_dir, ledger, model, warehouse.folder)
     warehouse.folder.mkdir(parents=True, exist_ok=True)
+    scope = {} if ledger.is_new else warehouse.rows("select * from purge_scope")[0]
+    door = Doorkeeper(Forgotten(warehouse.project_dir), scope.get("expired_second"))
     for kind, schema, batches in (
         ("transactions", loading.transaction_schema, loading.transactions()),
         ("reports", loading.report_schema, loading.reports()),
@@ -43,7 +47,9 @@ def read_new_files(warehouse: Warehouse) -> pa.Table:
         make_private(_waiting_rows(warehouse, kind))
         with pa.ipc.new_stream(_waiting_rows(warehouse, kind), schema) as writer:
             for batch in batches:
-                writer.write_batch(batch)
+                writer.write_batch(door.admit(batch, are_reports=kind == "reports"))
+    if door.kept_out:
+        say(f"Rows left out as forgotten or expired: {door.kept_out:,}.")
     if warehouse.target == "duckdb":
         rows = max(ledger.stored_rows, loading.rows_read.total())
         limit_memory(warehouse.connection, settings, rows)

@@ -74,6 +74,12 @@ class OutputSettings(Section):
         le=36_500,
         description="Days without a new transaction that mean a fault; else their pace tells.",
     )
+    retention_days: int | None = Field(
+        None,
+        ge=1,
+        le=36_500,
+        description="Transactions this much older than the latest one are removed for good.",
+    )
     spark: Spark = Field(Spark(), description="Where `fraudhouse build --target spark` runs.")
 
     @field_validator("memory_limit")

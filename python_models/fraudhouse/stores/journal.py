@@ -76,8 +76,8 @@ class Journal:
     def holds(self, position: int) -> bool:
         """False for an entry that was lost, because the file was deleted or restored."""
         return any(
-            self.query(f"select 1 from {kind.table} where position = ?", position)
-            for kind in self.kinds
+            self.query(f"select 1 from {table} where position = ?", position)
+            for table in (*(kind.table for kind in self.kinds), "removed")
         )
 
     def read(self, kind: type[E], since: int = 0, until: int = END, limit: int = -1) -> list[E]:
@@ -89,6 +89,30 @@ class Journal:
         with self._plain_errors():
             connection = self._connection()
             return connection.execute(sql, values).fetchall() if connection else []
+
+    def remove(
+        self,
+        positions: Mapping[type[Entry], Sequence[int]],
+        texts: Sequence[tuple[type[Entry], str, int, str]] = (),
+    ) -> None:
+        """Takes entries out for good, and gives a column of others a new text by their position."""
+        with self._writing() as connection:
+            for kind, column, position, text in texts:
+                update = f"update {kind.table} set {column} = ? where position = ?"
+                connection.execute(update, (text, position))
+            for kind, own in positions.items():
+                rows = [(position,) for position in own]
+                connection.executemany(f"delete from {kind.table} where position = ?", rows)
+                # A build may have loaded up to one of them, and must not take the store for lost.
+                connection.executemany("insert or ignore into removed values (?)", rows)
+        # `secure_delete` misses the copies that moving an entry between pages has left.
+        self.query("vacuum")
+        [(is_busy, _, _)] = self.query("pragma wal_checkpoint(truncate)")
+        if is_busy:
+            raise StoreError(
+                f"A program keeps a transaction open on {self.path}, so its log still holds erased"
+                " entries. Close that program, and build again."
+            )
 
     def close(self) -> None:
         """Closes this thread's connection. A later call opens another."""
@@ -174,6 +198,7 @@ class Journal:
             )
             for kind in self.kinds
         ]
+        tables.append("table if not exists removed (position integer primary key)")
         connection = self._connect()
         connection.executescript(
             "pragma journal_mode = wal; begin immediate;"
