@@ -11,6 +11,8 @@ LAST_FAILURE = "last_failure.json"
 FAILED_CHECKS = "failed_checks.json"
 NOTICES = "notices.json"
 BUILD_LOCK = "build.lock"
+#: A build leaves this when it has committed that rows must go, which only the next one removes.
+BUILD_AGAIN = ".build_again"
 
 
 def read_record(folder: Path, name: str) -> Any:

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures.process import BrokenProcessPool
-from pathlib import Path
 
 import duckdb
 import pyarrow.compute as pc
@@ -23,7 +22,6 @@ from tests.run.scenario import (
     published_rows,
 )
 
-DOCS = Path(__file__).parents[2] / "docs"
 SPOIL_A_SCORE = faults.run_sql(
     "update fh_node_scores set fraud_probability = 2"
     " where node = (select max(node) from fh_node_scores)"
@@ -132,17 +130,15 @@ def test_building_again_changes_nothing_even_with_full_refresh_and_no_files(proj
 
 
 @pytest.mark.slow
-def test_an_open_reader_keeps_the_old_build_and_a_backup_restores(
-    project, undisturbed, tmp_path, monkeypatch
-):
-    section = (DOCS / "operations.md").read_text().split("## Backup and restore")[1]
-    back_up, restore, *_ = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-    home = tmp_path / "home"
-    home.mkdir()
-    monkeypatch.setenv("HOME", str(home))
+def test_an_open_reader_keeps_the_old_build_and_a_backup_restores(project, undisturbed, tmp_path):
+    def fraudhouse(*arguments):
+        command = [sys.executable, "-m", "fraudhouse", *arguments]
+        ran = subprocess.run(command, cwd=project.directory, capture_output=True, umask=0o022)
+        assert ran.returncode == 0, ran.stderr
+        return ran
+
     before = set(project.directory.iterdir())
-    subprocess.run(["sh", "-ec", back_up], cwd=project.directory, check=True, umask=0o022)
-    (backup,) = home.iterdir()
+    fraudhouse("backup", backup := tmp_path / "backup.tar")
     assert backup.stat().st_mode & 0o777 == 0o600
     assert set(project.directory.iterdir()) == before
     # A later run is published, and then the history is lost.
@@ -156,12 +152,10 @@ def test_an_open_reader_keeps_the_old_build_and_a_backup_restores(
 
     count = "select count(*) from scored_transactions"
     with duckdb.connect(project.directory / "warehouse/fraud.duckdb", read_only=True) as reader:
-        command = f'fraudhouse() {{ "{sys.executable}" -m fraudhouse "$@"; }}\n'
-        command += restore + "fraudhouse status --format json"
-        ran = subprocess.run(["sh", "-ec", command], cwd=project.directory, capture_output=True)
-        assert ran.returncode == 0, ran.stderr
+        ran = fraudhouse("restore", backup)
         assert reader.execute(count).fetchone() == (FIRST_ROWS + 50,)
-    assert json.loads(ran.stdout)["transactions"] == FIRST_ROWS + NEXT_ROWS
+    status = json.loads(fraudhouse("status", "--format", "json").stdout)
+    assert status["transactions"] == FIRST_ROWS + NEXT_ROWS
     assert b"Publishing" in ran.stderr
     assert published_rows(project) == undisturbed
 

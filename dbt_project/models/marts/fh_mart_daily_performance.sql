@@ -88,4 +88,5 @@ select
     flagged,
     flagged_frauds
 from days
+{{ fraudhouse.expired_days() }}
 order by day, model_version

@@ -17,6 +17,7 @@ def model(dbt, session):
         transactions=dbt.ref("fraudhouse", "fh_active_transactions"),
         active_labels=dbt.ref("fraudhouse", "fh_active_label_events"),
         feed_coverage=dbt.ref("fraudhouse", "fh_feed_coverage"),
+        expired_days=dbt.ref("fraudhouse", "fh_expired_days"),
         source_problems=dbt.ref("fraudhouse", "fh_source_problems"),
         model_problems=dbt.ref("fraudhouse", "fh_model_problems"),
         feed_health=dbt.ref("fraudhouse", "fh_feed_health"),

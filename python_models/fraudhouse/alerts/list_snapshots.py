@@ -5,16 +5,18 @@ The build compares a new snapshot with the stored entries, and `serve` looks pay
 
 import hashlib
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from fraudhouse.load.cards import CardGuard
+from fraudhouse.load.forgotten import Forgotten
 from fraudhouse.load.lists import ENTRIES, list_files, read_list
 from fraudhouse.paths import PUBLISHED_FILE
 from fraudhouse.progress import say
@@ -31,11 +33,14 @@ REPLAY_SECONDS = 30 * DAY
 def take_snapshots(warehouse: Warehouse, guard: CardGuard) -> list[dict[str, Any]]:
     """What `fh_list_changes` needs of each list's files, and of its analysts' entries."""
     folder, taken = warehouse.folder / FOLDER, []
+    forgotten = Forgotten(warehouse.project_dir)
     for name, origin, made_from, read in _origins(warehouse, guard):
-        digest = hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]
+        digest = hashlib.sha256(f"{made_from!r}{forgotten.mark}".encode()).hexdigest()[:32]
         path = folder / f"{name}-{origin}-{digest}.parquet"
         if not path.exists():
-            _write(entries := read(), path)
+            entries, column = read(), f"{warehouse.settings.lists[name].entity}_id"
+            is_forgotten = forgotten.found_in(column, entries["value"].combine_chunks())
+            _write(entries := entries.filter(pc.invert(is_forgotten)), path)
             if origin == "files":
                 noun = "entry" if len(entries) == 1 else "entries"
                 say(f"Read the list {name}: {len(entries):,} {noun}.")
@@ -48,10 +53,15 @@ def take_snapshots(warehouse: Warehouse, guard: CardGuard) -> list[dict[str, Any
                 "path": str(_where_the_engine_reads(warehouse, path)),
             }
         )
-    if others := {path.name for path in folder.glob("*")} - {each["snapshot"] for each in taken}:
-        for name in others - _published_snapshots(warehouse.folder):
-            (folder / name).unlink()
+    remove_old_snapshots(warehouse.folder, {each["snapshot"] for each in taken})
     return taken
+
+
+def remove_old_snapshots(warehouse_folder: Path, taken: Collection[str] = ()) -> None:
+    folder = warehouse_folder / FOLDER
+    if others := {path.name for path in folder.glob("*")} - set(taken):
+        for name in others - _published_snapshots(warehouse_folder):
+            (folder / name).unlink()
 
 
 def added_by_analysts(listed: Sequence[ListEntry], name: str, entity: str) -> dict[str, int]:

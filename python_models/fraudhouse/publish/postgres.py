@@ -55,6 +55,26 @@ def copy_to_postgres(
         return copy.run(edition, ours)
 
 
+def reclaim_space(target: Postgres) -> None:
+    """Writes each table anew, as deleted rows stay in its file. Its readers wait meanwhile."""
+    from adbc_driver_postgresql import dbapi
+
+    schema = quoted_name(target.schema_name)
+    try:
+        with dbapi.connect(_address(target), autocommit=True) as session, session.cursor() as run:
+            run.execute("set lock_timeout = '60s'")
+            run.execute(f"select name from {schema}.{_LEDGER}")
+            for (name,) in run.fetchall():
+                run.execute(f"vacuum full {schema}.{quoted_name(name)}")
+            # It has samples of their old values. Postgres skips it for a role that may not.
+            run.execute("vacuum full pg_catalog.pg_statistic")
+    except dbapi.Error as error:
+        raise PostgresError(
+            "The erased rows are out of the tables in Postgres, but not yet out of their files:"
+            f" {str(error).strip()}\nMend that, and build again."
+        ) from None
+
+
 def read_mark(target: Postgres) -> Mark | None:
     with _transaction(target) as cursor:
         return _mark_of(cursor, target.schema_name)

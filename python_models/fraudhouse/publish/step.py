@@ -3,10 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
+from fraudhouse.erase.step import finish_erasure
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.memory import clear_old_spills
 from fraudhouse.monitor.notices import send_notices
@@ -19,7 +21,7 @@ from fraudhouse.publish.files import published_paths, replace_published
 from fraudhouse.publish.history import latest_mark
 from fraudhouse.publish.marts import Mart, read_marts
 from fraudhouse.publish.places import Places
-from fraudhouse.publish.postgres import copy_to_postgres
+from fraudhouse.publish.postgres import copy_to_postgres, reclaim_space
 from fraudhouse.records import LAST_FAILURE, LAST_GOOD_BUILD, read_record, write_record
 from fraudhouse.warehouse import Warehouse
 
@@ -55,6 +57,7 @@ def publish_run(
     target, edition = places.choose_postgres(), last_good["fingerprint"]
     if target and copy_to_postgres(paths[0], target, edition, mark, places.check_postgres):
         say(f"Copied the tables to the Postgres schema {target.schema_name}")
+    finish_erasure(warehouse, partial(reclaim_space, target) if target else None)
     write_record(folder, LAST_FAILURE, None)
     if not is_building(folder):  # `fraudhouse build` sends them once it knows how the build ended.
         send_notices(warehouse.project_dir, folder)

@@ -14,6 +14,7 @@ from fraudhouse.features.passes import feature_plan
 from fraudhouse.load.cards import CardGuard
 from fraudhouse.load.continuity import column_definitions, reading_digest
 from fraudhouse.load.fields import MODELLED, STORED, possible_fields
+from fraudhouse.load.forgotten import Forgotten
 from fraudhouse.load.keys import read_key
 from fraudhouse.load.layouts import TRANSACTIONS
 from fraudhouse.settings import Settings
@@ -29,7 +30,10 @@ def check_settings(warehouse: Warehouse) -> pa.Table:
         loads = warehouse.request.get(action, [])
         if not isinstance(loads, list) or not all(type(load_id) is int for load_id in loads):
             raise FraudhouseError(f"`{action}` takes a list of load_ids, such as [12].")
-    completed = for_sql(settings) | {"list_snapshots": take_snapshots(warehouse, guard)}
+    completed = for_sql(settings) | {
+        "list_snapshots": take_snapshots(warehouse, guard),
+        "forgotten": Forgotten(warehouse.project_dir).mark,
+    }
     return pa.table({"settings": [json.dumps(completed)]})
 
 

@@ -19,6 +19,7 @@ from fraudhouse.monitor.status import failed_build
 from fraudhouse.progress import say
 from fraudhouse.project_file import first_target, read_settings, warehouse_folder
 from fraudhouse.records import (
+    BUILD_AGAIN,
     BUILD_LOCK,
     LAST_FAILURE,
     LAST_GOOD_BUILD,
@@ -48,6 +49,9 @@ def run_build(
                 say(f"The last build ran on {last_target}. Each engine keeps a history of its own.")
                 request = (request or {}) | {"switch_engine": True}
             _run_dbt(project_dir, folder, request, target)
+            if (folder / BUILD_AGAIN).exists():
+                say("Building once more, to remove those rows for good.")
+                _run_dbt(project_dir, folder, None, target)
     except Timeout:
         raise FraudhouseError(ALREADY_RUNNING) from None
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from fraudhouse.labels.served import page_verdict, posted_label
+from fraudhouse.load.forgotten import Forgotten
 from fraudhouse.load.requests import RequestReader
 from fraudhouse.online.engine import Engine
 from fraudhouse.online.hand_over import HandOver
@@ -28,6 +29,7 @@ class Present:
         self.store, self._reviews = ServeStore(folder), ReviewStore(folder)
         self.build = HandOver.read(folder, project_dir)
         self.reader = RequestReader(self.build.settings, project_dir, self.build.memory)
+        self._forgotten = Forgotten(project_dir)
         self.now = Now(self.build.now_second)
         #: Set when the engine holds something that it cannot take back. A new one must follow.
         self.is_spoilt = False
@@ -49,7 +51,11 @@ class Present:
 
     def record(self, entries: Sequence[Decision | Outcome | PostedLabel]) -> list[Decision]:
         """Commits decisions that the engine has counted, and reports that it has not."""
-        standing = self.store.record(entries)
+        self._forgotten.refresh()
+        # A forgotten entity's payment is answered like any other, but not written.
+        stored = [e for e in entries if not self._forgotten.holds(getattr(e, "payment", vars(e)))]
+        firsts = {each.transaction_id: each for each in self.store.record(stored)}
+        standing = [firsts.get(e.transaction_id, e) for e in entries if isinstance(e, Decision)]
         if written := [entry.position for entry in entries if entry.position]:
             if self.store.query(_ANY_BETWEEN, self._position, written[0]):
                 self._follow_store(written[0] - 1)

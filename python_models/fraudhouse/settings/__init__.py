@@ -1,10 +1,11 @@
 """The settings under `vars: fraudhouse:`, checked in one place."""
 
 import difflib
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.settings.alerts import AlertSettings
@@ -27,6 +28,20 @@ class Settings(OutputSettings, AlertSettings, LearningSettings, FeatureSettings)
     def uses_labels(self) -> bool:
         """With no delay, a label would be known one second after its transaction."""
         return bool(self.label or self.labels) and self.label_delay_seconds > 0
+
+    @model_validator(mode="after")
+    def _retention_spares_what_scores_need(self) -> Self:
+        if self.retention_days is None:
+            return self
+        if not self.time or self.time_unit == "order":
+            raise ValueError("`retention_days` needs a `time` that tells each transaction's day")
+        least = self.lookback_days + math.ceil(self.label_delay_days)
+        if self.retention_days < least:
+            raise ValueError(
+                f"`retention_days` must be at least {least}, which is `lookback_days` and"
+                " `label_delay_days` together, because scores read that far back"
+            )
+        return self
 
 
 def parse_settings(values: object, advice: str = _WHERE_TO_CORRECT) -> Settings:

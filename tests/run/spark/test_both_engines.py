@@ -1,5 +1,6 @@
 """One history, built and refreshed on DuckDB and on Spark."""
 
+import io
 import json
 import os
 import shutil
@@ -14,17 +15,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from pandas.testing import assert_frame_equal
-from pyarrow import csv
+from pyarrow import csv, parquet
 
 from fraudhouse import simulate
+from fraudhouse.erase.forgetting import Forgetting
+from fraudhouse.erase.tables import NONE, TIES
 from fraudhouse.load.keys import KEY_FILE
 from fraudhouse.stores import ReviewStore, Verdict
 from fraudhouse.web.tokens import Tokens
+from tests.erase.searching import traces
 from tests.programs import required
 from tests.projects import Project
 from tests.servers import Server
 
 ROWS, FIRST_ROWS, SERVED = 3600, 2400, 3
+#: The first file has these payments more, of a card that is forgotten before the refresh.
+FORGOTTEN_IDS, FORGOTTEN_CARD = [f"forgotten-payment-{n}" for n in range(3)], "5105105105105100"
 #: Spark would read escapes in this, and put a variable's value in place of the braces.
 ODD = "it's \\n ${spark.master}"
 SETTINGS = {
@@ -64,6 +70,7 @@ FEATURES = """
 select transaction_id, fh_features.* exclude (node)
 from fh_features inner join fh_window using (node) order by transaction_id
 """
+SCORES = "select transaction_id, fraud_probability, scored_at from scored_transactions order by 1"
 EDGES = """
 select earlier.transaction_id as source_id, later.transaction_id as target_id, relation, step
 from (from fh_edges_time union all from fh_edges_entity union all from fh_edges_pca)
@@ -150,6 +157,13 @@ def serve_and_judge(engines, payments):
         )
 
 
+def of_the_forgotten_card(rows):
+    """They lie before the lookback of the served payments, whose scores must stay as they are."""
+    first = rows[:1].to_pylist()[0] | {"card_number": FORGOTTEN_CARD}
+    copies = [first | {"transaction_id": each} for each in FORGOTTEN_IDS]
+    return pa.Table.from_pylist(copies, rows.schema)
+
+
 @pytest.fixture(scope="module")
 def built(simulation, tmp_path_factory):
     """The engines after a first build and a refresh, and what was seen on the way."""
@@ -163,10 +177,16 @@ def built(simulation, tmp_path_factory):
         csv.write_csv(rows[:3].select(["merchant"]), project.directory / "shops.csv")
     is_early = pc.field("reported_at") <= rows["occurred_at"][FIRST_ROWS - 1]
 
-    engines.build("first", rows[:FIRST_ROWS], reports.filter(is_early))
+    first = pa.concat_tables([rows[:FIRST_ROWS], of_the_forgotten_card(rows)])
+    engines.build("first", first, reports.filter(is_early))
     fraudhouse(spark, "build", "--target", "spark")
     seen = {"first": [engines.work(FEATURES), engines.work(EDGES)]}
-    seen["history"] = engines.history_files()
+    seen["history"], seen["scores"] = engines.history_files(), spark.published(SCORES)
+    for project in (duck, spark):
+        forgetting = Forgetting(project.directory, "card", FORGOTTEN_CARD.encode())
+        forgetting.note()
+    seen["forgotten"] = [*FORGOTTEN_IDS, *forgetting.values]
+    seen["traces"] = traces(spark.directory, seen["forgotten"])
 
     # From here on one model scores on both engines.
     (model,) = engines.stored("select model from fh_models")["model"]
@@ -191,7 +211,9 @@ def built(simulation, tmp_path_factory):
     return engines, seen
 
 
-@pytest.mark.parametrize(("run", "rows"), [("first", FIRST_ROWS), ("refresh", ROWS - FIRST_ROWS)])
+@pytest.mark.parametrize(
+    ("run", "rows"), [("first", FIRST_ROWS + len(FORGOTTEN_IDS)), ("refresh", ROWS - FIRST_ROWS)]
+)
 def test_features_agree_and_are_computed_for_the_new_rows_only(built, run, rows):
     on_duckdb, on_spark = built[1][run][0]
     assert len(on_spark) == rows
@@ -252,7 +274,18 @@ def test_text_stays_text(built, simulation):
 
 def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
     engines, seen = built
-    assert seen["history"].items() < engines.history_files().items()
+    files = engines.history_files()
+    assert seen["history"].keys() < files.keys()
+    for file, before in seen["history"].items():
+        if TIES[file.parts[-3]] == NONE:
+            assert files[file] == before
+        else:  # The forgotten card has left it, and nothing else has changed.
+            old, new = (
+                set(map(repr, parquet.read_table(io.BytesIO(content)).to_pylist()))
+                for content in (before, files[file])
+            )
+            assert new <= old
+            assert len(old - new) <= 0.1 * len(old) + len(FORGOTTEN_IDS)
     # The new kept column has the first file read again, and its rows stored again with it.
     assert f"Loaded {ROWS - FIRST_ROWS:,} new transactions from 2 files" in seen["said"]
     assert len(engines.stored("from fh_transactions")) == FIRST_ROWS + ROWS
@@ -260,6 +293,17 @@ def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
     assert loads["rows_repeated"].tolist() == [0, 10, 0]
     assert loads["rows_amended"].tolist() == [0, 5, 0]
     assert loads["is_held"].tolist() == [False, False, True]
+
+
+def test_a_forgotten_card_is_in_no_file_and_changes_no_other_score(built):
+    engines, seen = built
+    assert {place.split("/")[2] for place in seen["traces"] if "/spark/" in place} >= {
+        *("history", "published", "work.db")
+    }
+    for project in (engines.duck, engines.spark):
+        assert traces(project.directory, seen["forgotten"]) == {}
+    others = seen["scores"][~seen["scores"]["transaction_id"].isin(FORGOTTEN_IDS)]
+    assert len(others.merge(engines.spark.published(SCORES))) == FIRST_ROWS
 
 
 def test_no_card_number_is_stored(built, simulation):
