@@ -54,7 +54,16 @@ CASES = {
             from source left join read_csv('{data}/train_identity.csv', sample_size = -1)
             using (TransactionID) order by id
         """,
-        flags=("--time", "seconds", "--entity", "card=x_card1+x_addr1", "--label-delay-days", "7"),
+        flags=(
+            "--time",
+            "seconds",
+            "--time-unit",
+            "seconds",
+            "--entity",
+            "card=x_card1+x_addr1",
+            "--label-delay-days",
+            "7",
+        ),
     ),
     "ulb_holdout": replace(ULB, protocol="holdout"),
     "small_ulb": replace(

@@ -77,7 +77,7 @@ class GatDetector(Detector):
         nodes = self.node_.compact(graph.features[used])
         classes = [np.flatnonzero(rows.label == label) for label in (0, 1)]
         frauds = round(FRAUD_SHARE * BATCH_ROWS)
-        label = tensor(np.repeat(np.float32([0, 1]), [BATCH_ROWS - frauds, frauds]))
+        label = tensor((np.arange(BATCH_ROWS) >= BATCH_ROWS - frauds).astype(np.float32))
 
         def loss(weights: Weights) -> Array:
             batch = np.concatenate([*map(random.choice, classes, [BATCH_ROWS - frauds, frauds])])

@@ -62,7 +62,7 @@ class PaperNetworks(Networks):
         for fold in range(FOLDS):
             unseen = (folds == fold) | (folds == -1)
             if unseen.any():
-                outputs[unseen] += self._outputs(fold, rows if unseen.all() else rows.take(unseen))
+                outputs[unseen] += self._of_fold(fold, rows if unseen.all() else rows.take(unseen))
         outputs[folds == -1] /= FOLDS
         return rows.extended(names, outputs)
 
@@ -92,7 +92,7 @@ class PaperNetworks(Networks):
         maps = [np.linalg.lstsq(space, spaces[0][:, :-1], rcond=1e-2)[0] for space in spaces]
         return np.array(maps, np.float32)
 
-    def _outputs(self, fold: int, rows: Rows) -> np.ndarray:
+    def _of_fold(self, fold: int, rows: Rows) -> np.ndarray:
         parts = [self.vaes_[fold].errors(rows)] if self.uses_vae else []
         if self.uses_gat:
             output = self.gats_[fold].outputs(rows)[0]

@@ -1,7 +1,7 @@
 """Expands the entries of built_in.yml over a project's entities, columns and spans."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -30,7 +30,7 @@ from fraudhouse.settings.sources import slug
 _PAIRED_CATEGORIES = 2
 _INHERITED = ("per", "where", "over", "window")
 #: The entries that a found key gets, each with its spans. The others cost more than they add.
-_OF_A_KEY = {
+_OF_A_KEY: Mapping[str, Sequence[str | None]] = {
     "seen__{entity}__count_{span}": ["7d", "habit"],
     "seen__{entity}__since_last": [None],
     "seen__{entity}__since_first": [None],
@@ -43,7 +43,7 @@ _OF_A_KEY = {
     "known__{entity}__since_last_fraud": [None],
     "known__{entity}__since_last_genuine": [None],
 }
-_OF_A_CODE = {
+_OF_A_CODE: Mapping[str, Sequence[str | None]] = {
     "seen__category__count__{category}": [None],
     "seen__category__amount_to_habit__{category}": [None],
     "known__category__fraud_rate__{category}": [None],

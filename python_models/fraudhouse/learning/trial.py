@@ -11,7 +11,7 @@ from fraudhouse.learning.examples import FEWEST_FRAUDS, TooFewLabels
 from fraudhouse.learning.gate import Evidence, Finding
 from fraudhouse.learning.held_out import HeldOut
 from fraudhouse.learning.incumbent import comparison_in_words
-from fraudhouse.learning.train import train_model, train_on, validation_examples
+from fraudhouse.learning.train import Training, train_model, train_on, validation_examples
 from fraudhouse.learning.window import Window
 from fraudhouse.progress import say
 
@@ -28,6 +28,7 @@ class Trial:
         self.backtest: Evidence | None = None
         tested = self._backtest()
         say(f"Training {method} on {mature.weight.sum():,.0f} rows with {mature.frauds:,} frauds.")
+        self.training: Training
         if tested and self.backtest:
             test = self.backtest.examples
             self.training = train_on(window, tested.training, mature, test, tested.risk)
