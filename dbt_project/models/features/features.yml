@@ -41,7 +41,7 @@ models:
 
   - name: fh_keys
     description: >
-      One row: the keys that were found for this run's training and for its evaluation, and the
+      One row, with the keys that were found for this run's training and for its evaluation, and the
       plan of `fh_features` with their features and with those of the champion's keys.
     config:
       meta:
