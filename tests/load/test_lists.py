@@ -51,6 +51,8 @@ def read(folder, content, name="list.csv", entity="device", project=None, **sour
         ("a.csv", "sep=;\nadded_by;value\nAnn;007\nBo, Jr;d 2\n"),
         ("a.txt", "deviceId\treason\r\n007\tx\r\nd 2\ty\r\n".encode("utf-16")),
         ("a.csv.gz", gzip.compress(b"device\n007\nd 2\n", mtime=0)),
+        ("a.csv", "Gesperrt, März;\r\n;\r\nfingerprint;Grund\r\n007;für\r\nd 2;".encode("cp1252")),
+        ("a.csv", "Blocked devices,\nnote,device\nx,007\ny,d 2\n"),
         ("a.jsonl", "\n".join(json.dumps({"what": value}) for value in ("007", "d 2"))),
     ],
 )
@@ -63,6 +65,13 @@ def test_any_way_of_saving_values_gives_the_same_list(tmp_path, name, content):
     [
         ("device,start,end\n007,2026-03-01,2026-03-25\nd 2,,\n", {}),
         ("d 2\n007,2026-03-01,2026-03-25\n", {}),
+        ("d 2\n007;01.03.2026;25.03.2026\n", {}),
+        ("Blocked devices,,\n,,\ndevice,start,end\n007,2026-03-01,2026-03-25\nd 2,,\n", {}),
+        ("Ours, weekly\nAs of;2026-04-01\nThing;From;To\n007;2026-03-01;2026-03-25\nd 2\n", {}),
+        (
+            "Sperren;;\nwas;von;bis\n007;01.03.2026;25.03.2026\nd 2;;\n",
+            {"column": "was", "starts_at": "von", "ends_at": "bis"},
+        ),
         ("007;01.03.2026;25.03.2026\nd 2;;\n", {}),
         ("Valid To,Thing,Valid From\n3/25/2026,007,3/1/2026\nnever,d 2,-\n", {}),
         ("device,added_on,expiry\n007,2026-03-01T01:00:00+01:00,2026-03-26 00:00\nd 2\n", {}),
@@ -89,6 +98,22 @@ def test_a_workbook_and_a_parquet_file_in_one_folder_make_one_list(tmp_path):
     (tmp_path / "lists/header.csv").write_text("device,start\n")
     expected = [DATED[0], ("12", second(2026, 3, 1), None), DATED[1]]
     assert read(tmp_path, None, "lists") == read(tmp_path, None, "lists/*.*") == expected
+
+
+def test_a_workbooks_title_is_no_header(tmp_path):
+    book = Workbook()
+    title, header = ["Blocked devices"], ["Device", "Valid from", "Valid until"]
+    for row in (title, [], header, ["007", date(2026, 3, 1), date(2026, 3, 25)], ["d 2"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path, None, "a.xlsx") == DATED
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_a_list_that_is_not_utf8_has_the_encoding_of_the_transactions(tmp_path, encoding):
+    project = {"transactions": {"path": "x", "encoding": "cp1251"}}
+    found = read(tmp_path, "Кафе\n".encode(encoding), entity="merchant", project=project)
+    assert found == [("Кафе", None, None)]
 
 
 def test_a_day_is_the_projects_and_lasts_to_its_midnight_when_the_clocks_change(tmp_path):
@@ -137,6 +162,11 @@ def test_an_entity_of_several_columns_is_listed_by_all_of_them(tmp_path, content
         ("device,start,end\na,2026-03-02,2026-03-01\n", {}, "line 2: it ends before it starts"),
         ("device,bis\na,2026-03-02\n", {}, "'bis' holds dates"),
         (f"card,expiry\n{CARD},2027-12-31\n", {"entity": "card"}, "'expiry' holds dates"),
+        (
+            "Blocked devices,,\na,2026-03-01,2026-03-02\n",
+            {},
+            "column 2 holds dates and has no name",
+        ),
         ("a,2026-03-02\n", {"project": {"time": []}}, "need the time of each transaction"),
         ("card\n4.11111E+15\n", {"entity": "card"}, "line 2: .* spreadsheet has rounded"),
         (f"{CARD}\n", {"column": "pan", "entity": "card"}, "no column 'pan'"),

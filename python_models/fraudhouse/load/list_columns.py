@@ -13,6 +13,7 @@ DATE = re.compile(
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?,? \d{4})(?![.\d])",
     re.IGNORECASE,
 )
+MOST_TITLE_ROWS = 10
 #: The words of a column's name that tell what it is, the surest first.
 _STARTS = (
     {"start", "starts", "from", "since", "begin", "begins", "effective"},
@@ -43,6 +44,25 @@ class ListHeader:
     def __init__(self, name: str, source: ValueList, entity_columns: Sequence[str]) -> None:
         self.name, self.source, self.entity_columns = name, source, entity_columns
 
+    def title_rows(self, rows: list[list[str]]) -> int:
+        """How many rows stand above the header. Each has fewer cells filled than it has."""
+        widest = 0
+        for at, row in enumerate(rows[:MOST_TITLE_ROWS]):
+            width = sum(bool(cell.strip()) for cell in row)
+            if width > widest and self.is_header(row):
+                return at
+            widest = max(widest, width)
+        return 0
+
+    def is_header(self, row: list[str]) -> bool:
+        """Whether it has several names that no entry could be taken for."""
+        if sum(bool(cell.strip()) for cell in row) < 2 or any(map(DATE.search, row)):
+            return False
+        try:
+            return self.places([row]).has_header
+        except FraudhouseError:
+            return False
+
     def places(self, rows: list[list[str]], has_header: bool = False) -> Places:
         """From the first rows. A lone first cell that may be an entry is taken for one."""
         first, source = rows[0], self.source
@@ -57,14 +77,8 @@ class ListHeader:
         if not values and len(others) != 1:
             raise self._unclear()
         values = values or others
-        unused = [] if source.column or None not in (starts, ends) else set(others) - set(values)
-        for at in unused:
-            if _holds_dates(rows[1:], at):
-                raise FraudhouseError(
-                    f"its column {first[at].strip()!r} holds dates. If they start or end the"
-                    " entries, name it in the list's `starts_at` or `ends_at`. To leave it out,"
-                    " name the column with the values in `column`."
-                )
+        if not source.column and None in (starts, ends):
+            _refuse_other_dates(rows, {*values, starts, ends})
         named = [plain_name(first[at]) for at in values]
         is_raw = named == list(map(plain_name, self.entity_columns)) != ["card_id"]
         return Places(values, starts, ends, len(first), True, is_raw)
@@ -116,6 +130,23 @@ class ListHeader:
             f"it has several columns, and nothing tells which holds the {self.source.entity}. Start"
             f" it with a header such as `{self.source.entity},start,end,note`, or name the column"
             " in the list's `column`. Put double quotes around a value that holds a comma."
+        )
+
+
+def _refuse_other_dates(rows: list[list[str]], read: set[int | None]) -> None:
+    """Without its dates, an entry that has ended would hold for ever."""
+    for at, name in enumerate(map(str.strip, rows[0])):
+        if at in read or not _holds_dates(rows[1:], at):
+            continue
+        if not name:
+            raise FraudhouseError(
+                f"its column {at + 1} holds dates and has no name. If they start or end the"
+                " entries, write `start` or `end` above them. Otherwise remove them."
+            )
+        raise FraudhouseError(
+            f"its column {name!r} holds dates. If they start or end the entries, name it in the"
+            " list's `starts_at` or `ends_at`. To leave it out, name the column with the values in"
+            " `column`."
         )
 
 

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, product, zip_longest
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,7 +28,7 @@ from fraudhouse.load.files import (
     open_bytes,
 )
 from fraudhouse.load.layouts import transaction_layout
-from fraudhouse.load.list_columns import DATE, ListHeader, Places
+from fraudhouse.load.list_columns import DATE, MOST_TITLE_ROWS, ListHeader, Places
 from fraudhouse.load.masking import describe
 from fraudhouse.load.readers import read_file, reading, sheet_rows
 from fraudhouse.load.texts import as_text, without_placeholders
@@ -45,6 +45,10 @@ _COMMENT = re.compile(r"\s*#(\s|$)")
 #: Excel obeys such a first line, so exports that are meant for it have one.
 _DELIMITER_LINE = re.compile(r'"?sep=(.?)"?\s*$')
 _OPEN_ENDED = pa.array(["never", "forever", "permanent", "indefinite", "open"])
+_UNKNOWN_ENCODING = (
+    "its value has an accent or a symbol, and the file is not UTF-8. Set `encoding` for the list,"
+    " for example to cp1252, or save it as CSV UTF-8"
+)
 
 Row = tuple[int, list[str]]
 
@@ -94,6 +98,7 @@ class _ListFile:
         self.path, self.name, self.settings = path, name, settings
         self.source: ValueList = settings.lists[name]
         self.header = ListHeader(name, self.source, settings.entities[self.source.entity])
+        self.is_encoding_unknown = False
 
     def entries(self, guard: CardGuard) -> pa.Table:
         with reading(self.path.name, self.source):
@@ -134,12 +139,36 @@ class _ListFile:
         with open_bytes(self.path, self.source) as stream:
             if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
                 self._set(encoding="utf-16")
+        if "encoding" not in self.source.model_fields_set and not self._is_utf8():
+            # Excel saves in the code page of its Windows, which the file does not name.
+            own = self.settings.transactions.encoding
+            self.is_encoding_unknown = codecs.lookup(own).name.startswith("utf")
+            self._set(encoding="cp1252" if self.is_encoding_unknown else own)
         lines = (
             x for x in text_lines(self.path, self.source) if x.strip() and not _COMMENT.match(x)
         )
         if not self.source.delimiter:
-            first = re.sub(r'"[^"]*"', "", next(islice(lines, self.source.skip_rows, None), ""))
-            self._set(delimiter=max(delimiter_of(self.path, self.source) + "\t;,", key=first.count))
+            head = islice(lines, self.source.skip_rows, self.source.skip_rows + MOST_TITLE_ROWS)
+            self._set(delimiter=self._delimiter(list(head)))
+
+    def _is_utf8(self) -> bool:
+        with open_bytes(self.path, self.source) as stream:
+            try:
+                for _ in codecs.iterdecode(iter(lambda: stream.read(2**20), b""), "utf-8"):
+                    pass
+            except UnicodeDecodeError:
+                return False
+        return True
+
+    def _delimiter(self, lines: list[str]) -> str:
+        """That of the header or of a dated entry, as a title or an undated entry may show none."""
+        marks = delimiter_of(self.path, self.source) + "\t;,"
+        splits = [(mark, x.replace('"', "").split(mark)) for x, mark in product(lines, marks)]
+        headers = (mark for mark, cells in splits if self.header.is_header(cells))
+        dated = (mark for mark, cells in splits if any(map(DATE.search, cells[1:])))
+        first = re.sub(r'"[^"]*"', "", "".join(lines[:1]))
+        commonest = max(marks, key=first.count)
+        return next(headers if commonest in first else chain(headers, dated), commonest)
 
     def _set(self, **found: object) -> None:
         self.source = self.source.model_copy(update=found)
@@ -155,6 +184,7 @@ class _ListFile:
         head = list(islice(rows, self.source.skip_rows, self.source.skip_rows + _FIRST_ROWS))
         if not head:
             return Places([]), pa.table({})
+        head = head[self.header.title_rows([cells for _, cells in head]) :]
         places = self.header.places([cells for _, cells in head])
         rows, chunks = chain(head[places.has_header :], rows), []
         while some := list(islice(rows, CHUNK_ROWS)):
@@ -197,6 +227,8 @@ class _ListFile:
         (field,) = (f for f in layout.fields if f.name == f"{self.source.entity}_id")
         layout = replace(layout, source=self.name, fields=[field], expressions={}, where=None)
         parts = [rows[str(at)].combine_chunks() for at in places.values]
+        for part in parts if self.is_encoding_unknown else ():
+            self._refuse(rows, pc.invert(pc.string_is_ascii(as_text(part))), _UNKNOWN_ENCODING)
         text = as_text(parts[0])
         is_stored = pc.match_substring_regex(text, "^[0-9a-f]{64}$").fill_null(False)
         if field.kind == "card" and len(parts) == 1 and not places.is_named_as_in_transactions:
