@@ -2,10 +2,38 @@ import asyncio
 import threading
 import time
 
+import pytest
+
+from fraudhouse.load.keys import KEY_FILE
+from fraudhouse.load.requests import RequestReader
 from fraudhouse.serve.batches import Batches
 from fraudhouse.serve.calls import Call, Reply
 from fraudhouse.serve.now import Now
+from fraudhouse.serve.openapi import describe
+from fraudhouse.settings import parse_settings
 from fraudhouse.settings.sources import DAY
+from tests.load.reading import KEY, ROLES
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"time_format": "day_first", "transactions": {"decimal_mark": ","}},
+        {"time_format": "month_first", "time": ["day", "clock"]},
+        {"time_format": "%d%m%Y %H.%M"},
+        {"time_format": "%Y%m%d %H%M%S", "time": ["day", "clock"]},
+        *({"time_unit": x} for x in ("seconds", "milliseconds", "hours", "days", "order", "excel")),
+    ],
+)
+def test_the_example_payment_is_readable_however_times_are_written(tmp_path, form):
+    (tmp_path / KEY_FILE).write_text(KEY)
+    settings = parse_settings(ROLES | form)
+    reader = RequestReader(settings, tmp_path, None)
+    operation = describe(settings, reader.columns)["paths"]["/v1/decisions"]["post"]
+    fields = operation["requestBody"]["content"]["application/json"]["schema"]["properties"]
+    [payment] = reader.read([{name: field["examples"][0] for name, field in fields.items()}])
+    assert time.gmtime(payment["occurred_second"])[:3] == (2026, 3, 1)
+    assert payment["amount"] == 12.5
 
 
 def test_now_follows_the_payments_but_no_wild_time():

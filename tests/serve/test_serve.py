@@ -346,6 +346,35 @@ def test_verdicts_and_list_entries_of_analysts_count_at_once(server, till):
     assert "confirmed" not in str(post(till, payment("taken back", 20, minute=5000))["reasons"])
 
 
+def test_an_answer_is_not_repeated_for_another_card(server, till):
+    first = post(till, payment("order", 25))
+    repeats = metric(till, "fraudhouse_repeats_total")
+    response = till.post("/v1/decisions", json=payment("order", 25, card_number=card(26)))
+    assert (response.status_code, response.json()["field"]) == (409, "transaction_id")
+    assert "another card" in response.text and card(26) not in response.text
+    assert post(till, payment("order", 25, card_number=None)) == first
+    assert metric(till, "fraudhouse_repeats_total") == repeats + 1
+
+
+def test_an_outcome_may_be_written_as_in_the_files_and_its_rule_is_counted(till):
+    post(till, payment("refused by the issuer", 27))
+    outcome = {"transaction_id": "refused by the issuer"}
+    assert till.post("/v1/outcomes", json=outcome | {"status": "refund"}).status_code == 422
+    post(till, outcome | {"status": "Failed"}, "outcomes")
+    before = metric(till, "fraudhouse_rule_matches_total", rule="after a decline")
+    assert post(till, payment("again", 27, minute=2))["rules"] == ["after a decline"]
+    assert metric(till, "fraudhouse_rule_matches_total", rule="after a decline") == before + 1
+
+
+def test_a_misspelt_card_shows_in_the_metrics(till):
+    before = metric(till, "fraudhouse_missing_entities_total", entity="card")
+    misspelt = payment("misspelt", 28)
+    misspelt["cardnumber"] = misspelt.pop("card_number")
+    post(till, misspelt)
+    post(till, payment("well spelt", 28))
+    assert metric(till, "fraudhouse_missing_entities_total", entity="card") == before + 1
+
+
 def test_only_a_standing_checkout_token_is_served(server):
     tokens, body = Tokens(server.project.directory), payment("refused", 30)
     analyst, leaving = tokens.create("analyst", "analyst"), tokens.create("leaving", "checkout")

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
+from fraudhouse.load.meanings import status_of
 from fraudhouse.load.requests import BadRequest, Payment, Skipped
 from fraudhouse.load.served import attempted_status
 from fraudhouse.online.engine import Assessment
@@ -73,9 +74,17 @@ class Checkout:
                 raise
             for decision in recorded:
                 standing[decision.transaction_id] = decision
-                metrics.DECISIONS.labels(decision.decision).inc()
-        metrics.REPEATS.inc(len(ids) - len(new))
-        return [self._reply(row, standing) for row in rows]
+                self._count(decision)
+        replies = [self._reply(row, standing) for row in rows]
+        metrics.REPEATS.inc(len(ids) - len(new) - sum(each.status == 409 for each in replies))
+        return replies
+
+    def _count(self, decision: Decision) -> None:
+        metrics.DECISIONS.labels(decision.decision).inc()
+        for rule in decision.rules:
+            metrics.RULE_MATCHES.labels(rule).inc()
+        for entity in self._present.build.settings.entities:
+            metrics.MISSING.labels(entity).inc(decision.payment.get(f"{entity}_id") is None)
 
     def _decisions(self, waiting: list[Payment], callers: Mapping[str, str]) -> list[Decision]:
         engine, decisions = self._present.engine, []
@@ -123,7 +132,16 @@ class Checkout:
         if isinstance(row, Skipped):
             unscored = Decision(transaction_id="", payment={}, decision="approve")
             return Reply.of(_answer(unscored) | {"transaction_id": row.transaction_id})
-        return Reply.of(_answer(standing[row["transaction_id"]]))
+        decision, settings = standing[row["transaction_id"]], self._present.build.settings
+        for entity in settings.entities:
+            # One card's approval must not pass for another's, as when an order is paid anew.
+            if len({row[f"{entity}_id"], decision.payment.get(f"{entity}_id")} - {None}) > 1:
+                detail = (
+                    f"A payment with this id and another {entity} has been decided on. Give each"
+                    " attempt an id of its own."
+                )
+                return Reply.refusal(409, detail, settings.id)
+        return Reply.of(_answer(decision))
 
     def _report(self, calls: Sequence[Call]) -> list[Reply]:
         try:
@@ -143,10 +161,16 @@ class Checkout:
         if stored_id is None:
             return Reply.refusal(422, "transaction_id is not a payment's id.", "transaction_id")
         if isinstance(report, OutcomeReport):
+            word = str(report.status).strip().lower()
+            status = status_of(word, present.build.settings.status_values)
+            if status not in ("approved", "declined"):
+                detail = "status must be approved, declined, or your files' word for one of them."
+                return Reply.refusal(422, detail, "status")
             if not present.store.decisions_for([stored_id]):
                 detail = "No payment with this transaction_id was decided on lately."
                 return Reply.refusal(404, detail, "transaction_id")
-            return Outcome(transaction_id=stored_id, status=report.status, caller=call.caller)
+            ended = cast(Literal["approved", "declined"], status)
+            return Outcome(transaction_id=stored_id, status=ended, caller=call.caller)
         assert isinstance(report, LabelReport)
         if report.reported_at is None:
             second = present.now.second

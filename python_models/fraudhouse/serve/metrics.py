@@ -14,6 +14,10 @@ DECISIONS = Counter(
     "New payments by decision. In shadow mode, the one that was recorded.",
     ["decision"],
 )
+RULE_MATCHES = Counter("fraudhouse_rule_matches", "New payments that met a rule.", ["rule"])
+MISSING = Counter(
+    "fraudhouse_missing_entities", "New payments that came without an entity.", ["entity"]
+)
 REPEATS = Counter("fraudhouse_repeats", "Payments that were given their earlier answer again.")
 BATCH_SIZE = Histogram(
     "fraudhouse_batch_size", "Requests answered together.", buckets=(1, 2, 4, 8, 16, 32, 64, 128)

@@ -1,6 +1,8 @@
 """The OpenAPI document, with the project's own columns."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
 from typing import Any, get_args
 
 from fraudhouse.serve.reports import LabelReport, OutcomeReport
@@ -8,6 +10,7 @@ from fraudhouse.settings import Settings
 from fraudhouse.stores.serve import Action
 from fraudhouse.web.app import MAX_BODY_BYTES
 
+_EXAMPLE_TIME = datetime(2026, 3, 1, 10, tzinfo=UTC)
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _ANSWER: dict[str, Any] = {
     "transaction_id": {"type": ["string", "null"], "description": "As the warehouse has it."},
@@ -65,7 +68,10 @@ def describe(settings: Settings, columns: Mapping[str, bool]) -> dict[str, Any]:
                 "decide",
                 "Decide on a payment. The same id gets the same answer, and counts once.",
                 payment,
-                {200: _json("The decision, which is on disk.", answer)},
+                {
+                    200: _json("The decision, which is on disk.", answer),
+                    409: _json("The id was used with another card or other entity.", _REFUSAL),
+                },
             ),
             "/v1/outcomes": _post(
                 "record_outcome",
@@ -110,22 +116,32 @@ def _json(description: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
 
 
+def _example_time(settings: Settings) -> list[str] | list[int]:
+    """A value for each column of the time, so that the page's example can be sent as it is."""
+    if unit := settings.time_unit:
+        if unit == "excel":
+            return [(_EXAMPLE_TIME - datetime(1899, 12, 30, tzinfo=UTC)).days]
+        step = timedelta(**{"seconds" if unit == "order" else unit: 1})
+        return [(_EXAMPLE_TIME - datetime.fromtimestamp(0, UTC)) // step]
+    pattern = settings.time_format or ""
+    if "%" not in pattern:
+        pattern = "%Y-%m-%d %H:%M:%S" if settings.time[1:] else "%Y-%m-%dT%H:%M:%SZ"
+    return _EXAMPLE_TIME.strftime(pattern).split(" ", len(settings.time) - 1)
+
+
 def _field(settings: Settings, name: str, is_required: bool) -> dict[str, Any]:
     form = settings.time_unit or settings.time_format
-    is_iso = not form and len(settings.time) == 1
-    in_cents = settings.transactions.amount_in_cents
+    in_cents, mark = settings.transactions.amount_in_cents, settings.transactions.decimal_mark
+    amount = "Its amount, in the currency's minor unit." if in_cents else "Its amount."
+    if mark != ".":
+        amount += f" Send a JSON number: in quotes, only `{mark}` is the decimal mark."
     roles: list[tuple[list[Any], str, Any]] = [
         ([settings.id], "Identifies the payment.", "p1"),
-        (
-            settings.time,
-            f"Its time, written as in your files ({form or 'ISO 8601'}).",
-            "2026-03-01T10:00:00Z" if is_iso else None,
+        *(
+            ([column], f"Its time, written as in your files ({form or 'ISO 8601'}).", part)
+            for column, part in zip_longest(settings.time, _example_time(settings))
         ),
-        (
-            [settings.amount],
-            "Its amount, in the currency's minor unit." if in_cents else "Its amount.",
-            1250 if in_cents else 12.5,
-        ),
+        ([settings.amount], amount, 1250 if in_cents else 12.5),
         ([settings.currency], "Its currency.", "USD"),
         ([settings.status], "How it ended. Leave it out unless you know, as for a refund.", None),
         *((of, f"Identifies the {entity}.", "A1") for entity, of in settings.entities.items()),

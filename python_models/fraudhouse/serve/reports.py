@@ -1,6 +1,6 @@
 """The bodies that tell what became of a payment."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
@@ -35,7 +35,10 @@ class Report(BaseModel):
 
 
 class OutcomeReport(Report):
-    status: Literal["approved", "declined"]
+    status: str | StrictInt = Field(
+        description="`approved`, `declined`, or what your files have for one of them.",
+        examples=["declined"],
+    )
 
 
 class LabelReport(Report):
