@@ -115,6 +115,8 @@ def test_a_request_reads_as_a_row_of_a_file_whatever_its_batch(tmp_path, more):
         (b'{"id": "\xff"}', None, "not UTF-8"),
         ({"id": 1, "amount": 1}, "time", "is missing"),
         (BODY | {"Shop": "a", "SHOP": "b"}, "shop", "Two fields"),
+        (BODY | {"Shop": {"number": CARD}}, "shop", "is an object"),
+        (BODY | {"amount": {"value": 1}}, "amount", "is an object"),
         (BODY | {"shop": "\ud800"}, "shop", "not valid Unicode"),
         (BODY | {"amount": CARD}, "amount", "16 digits, which is not an amount"),
         (BODY | {"time": "2199-01-01T00:00:00Z"}, "time", "in the future"),

@@ -38,6 +38,7 @@ START = datetime(2024, 1, 31, 12)
 SECOND = int((START - datetime(1970, 1, 1)).total_seconds())
 CARDS = HISTORY["card_number"].unique().to_pylist()
 OLD = HISTORY.slice(1_400, 2).to_pylist()
+LONG_AGO = HISTORY["transaction_id"][0].as_py()
 
 
 def row(number, **more):
@@ -62,6 +63,7 @@ def story(tmp_path_factory):
         method="xgboost",
         status="result",
         label_delay_days=1,
+        lookback_days=10,
         retrain_every_days=1000,
     )
     project.add("history", HISTORY)
@@ -81,6 +83,7 @@ def story(tmp_path_factory):
     label = PostedLabel(transaction_id="p3", is_fraud=True, reported_second=SECOND + 721)
     serve.record(
         [
+            PostedLabel(transaction_id=LONG_AGO, is_fraud=True, reported_second=SECOND + 690),
             decision(OLD[1] | {"amount": 1.0}, "declined"),
             decision(row(0), "refund", fraud_probability=0.0),
             decision(row(1), decision="review", is_over_threshold=True, reasons=["Für ihn"]),
@@ -174,11 +177,12 @@ def test_every_answer_is_published_and_a_gap_is_told_from_late_rows(story):
     assert (decisions.reasons["p1"], decisions.rules["p2"]) == ('["Für ihn"]', '["blocked"]')
     by_kind = decisions.groupby("comparison").groups
     assert list(by_kind["equal"]) == ["p0"]
-    # 7 came after 8, the outcome of 9 after 10, and the label after 13.
-    assert set(by_kind["late rows"]) == {"p8", "p10", "p13"}
-    assert len(by_kind["gap"]) == 10
+    # 7 came after 8, the outcome of 9 after 10, and the label after 13. The label just before 12
+    # came in time, but is about a payment that a server no longer holds.
+    assert set(by_kind["late rows"]) == {"p8", "p10", "p12", "p13"}
+    assert len(by_kind["gap"]) == 9
     assert story.second.status["problem_keys"] == ["served scores differ"]
-    assert "10 of the last 14 scores" in story.second.status["problems"][0]
+    assert "9 of the last 14 scores" in story.second.status["problems"][0]
     later = story.project.published("from decisions where transaction_id in ('p20', 'p21')")
     assert later.comparison.tolist() == ["late rows"] * 2
 
@@ -189,7 +193,7 @@ def test_the_last_word_is_a_label_as_the_server_expects_it(story):
         posted_label(story.label, SECOND + 180),
     ]
     labels = story.second.labels.sort_values("transaction_id")
-    assert labels.transaction_id.tolist() == ["p1", "p3", "p4", "p5"]
+    assert labels.transaction_id.tolist() == ["p1", "p3", "p4", "p5", LONG_AGO]
     for label, (_, stored) in zip(expected, labels.iterrows(), strict=False):
         known = int(stored.known_at.timestamp())
         assert label[:4] == (stored.transaction_id, stored.is_fraud, known, stored.precedence)

@@ -13,6 +13,7 @@
 {%- set earlier_seconds = 'order by known_second range between unbounded preceding and 1 preceding' %}
 -- depends_on: {{ matched }}
 -- depends_on: {{ loads }}
+-- depends_on: {{ ref('fraudhouse', 'fh_clock') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_active_transactions') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_active_label_events') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_column_changes') }}
@@ -82,6 +83,18 @@ reaches as (
     where
         loads.store_position is null
         and loads.run_id > (select min(coalesce(answers.answer.run_id, {{ fraudhouse.last_commit().run }})) from answers)
+    group by loads.run_id
+    union all
+    -- A server holds only recent payments, so it learns from a build what a label on an older one is about.
+    select
+        loads.run_id,
+        min(matched.known_second)
+    from {{ matched }} as matched
+    inner join {{ loads }} as loads on matched.load_id = loads.load_id
+    cross join {{ ref('fraudhouse', 'fh_clock') }} as clock
+    where
+        loads.store_position is not null
+        and matched.occurred_second < clock.now_second - {{ settings.lookback_seconds + settings.label_delay_seconds }}
     group by loads.run_id
     union all
     select run_id, -9999999999 from {{ ref('fraudhouse', 'fh_withdrawals') }}

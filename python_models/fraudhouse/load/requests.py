@@ -18,7 +18,7 @@ import pyarrow as pa
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.batches import safe_columns
 from fraudhouse.load.cards import SettledGuard
-from fraudhouse.load.chunks import PROBLEM, Columns
+from fraudhouse.load.chunks import PROBLEM, Columns, plain_name
 from fraudhouse.load.continuity import continue_from
 from fraudhouse.load.conversion import SKIPPED, Conversion, RefusedValue
 from fraudhouse.load.expressions import Expression
@@ -143,7 +143,12 @@ class RequestReader:
             if name := next(twice, None):
                 return BadRequest(name, f"Two fields are named like {name}. Send one.")
             return BadRequest(None, "The body has too many fields.")
+        # Its parts have no role, so a card that is sent as an object would pass for no card.
+        parents = {plain_name(key.partition(".")[0]) for key in keys if "." in key}
+        parents -= {plain_name(name.partition(".")[0]) for name in self.columns if "." in name}
         for name, is_required in self.columns.items():
+            if name not in places and plain_name(name) in parents:
+                return BadRequest(name, f"{name} is an object. Send one text or number, or null.")
             if is_required and name not in places:
                 return BadRequest(name, f"The field {name} is missing.")
         return {name: keys[place] for name, place in places.items()}
