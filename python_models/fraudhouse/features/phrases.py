@@ -53,17 +53,29 @@ _NO_NEIGHBOUR = "{other} {here}: there is none of late"
 #: By kind and measure. These come from the graph and the networks, so no SQL declares them.
 MODEL_PHRASES = {
     ("near", "gap"): Phrase(
-        _ACTIVITY, "The gap", "duration", "{other} {here} was {value} earlier", _NO_NEIGHBOUR
+        _ACTIVITY,
+        "Time since the {place} payment {here}",
+        "duration",
+        "{other} {here} was {value} earlier",
+        _NO_NEIGHBOUR,
     ),
     ("near", "amount"): Phrase(
-        _ACTIVITY, "The amount", "squashed", "{other} {here} was for {value}", _NO_NEIGHBOUR
+        _ACTIVITY,
+        "The amount of the {place} payment {here}",
+        "squashed",
+        "{other} {here} was for {value}",
+        _NO_NEIGHBOUR,
     ),
     ("near", "hour"): Phrase(
-        "time", "The hour", "cosine", "{other} {here} was made {value}", _NO_NEIGHBOUR
+        "time",
+        "The hour of the {place} payment {here}",
+        "cosine",
+        "{other} {here} was made {value}",
+        _NO_NEIGHBOUR,
     ),
     ("near", "category"): Phrase(
         _ACTIVITY,
-        "The category",
+        "{column} of the {place} payment {here}",
         "plain",
         "{other} {here} had a {column} that raised the risk",
         _NO_NEIGHBOUR,

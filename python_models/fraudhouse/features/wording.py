@@ -13,6 +13,7 @@ from fraudhouse.settings import Settings
 
 _ORDINALS = {"1": "previous", "2": "second-last", "3": "third-last", "4": "fourth-last"}
 _LONGEST_TEXT = 60
+_TIMES = "{value} times"
 _HABITS = {
     "amount": "this card usually pays about {}",
     "gap": "this card usually waits about {}",
@@ -71,6 +72,8 @@ class Wording:
     slots: dict[str, str]
     #: The stored column with the entity or the category that the feature is about, if any.
     about: str | None = None
+    #: Whether it counts only the payments in the row's own currency.
+    in_same_currency: bool = False
 
     @property
     def topic(self) -> str:
@@ -110,7 +113,8 @@ class Wording:
             return f"No {slots['column' if is_category else 'subject']} is given"
         if self.about and is_category:
             text = f'"{row[self.about][:_LONGEST_TEXT]}"'
-            slots |= {"here": f"with {slots.get('column')} {text}", "value": text}
+            within = f"in {row['currency']} " if self.in_same_currency and row["currency"] else ""
+            slots |= {"here": f"{within}with {slots.get('column')} {text}", "value": text}
         if not math.isfinite(value):
             return phrase.missing.format(**slots)
         if phrase.unit == "text":
@@ -120,15 +124,17 @@ class Wording:
         def write(quantity: float) -> str:
             return UNITS[phrase.unit](quantity) + (f" {currency}" if currency else "")
 
-        sentence = phrase.sentence.format_map(
-            slots | {"value": write(value), "s": "s" * (value != 1)}
-        )
+        template, written = phrase.sentence, write(value)
+        if _TIMES in template and 0 <= value < 1:
+            template, written = template.replace(_TIMES, "{value} of"), UNITS["share"](value)
+        sentence = template.format_map(slots | {"value": written, "s": "s" * (value != 1)})
         if self.habit and habit is not None:
             return f"{sentence}; {_HABITS[self.habit].format(write(habit))}"
         # The usual amounts of a project with several currencies are a mixture of them.
         if not usual or currency or phrase.unit not in QUANTITIES or phrase.habit == "none":
             return sentence
-        return f"{sentence}; across all cards it is usually {_bound(value, usual, write)}"
+        others = f"for other payments' {slots['column']}" if is_category else "across all cards"
+        return f"{sentence}; {others} it is usually {_bound(value, usual, write)}"
 
 
 def _bound(value: float, usual: list[float], write: Callable[[float], str]) -> str:
@@ -143,17 +149,20 @@ def _bound(value: float, usual: list[float], write: Callable[[float], str]) -> s
 
 def wording_of(feature: str, settings: Settings) -> Wording:
     if declared := feature_named(feature, settings):
-        return Wording(declared.phrase, declared.slots, declared.about)
+        in_same_currency = any(each.in_same_currency for each in declared.term.measures)
+        return Wording(declared.phrase, declared.slots, declared.about, in_same_currency)
     kind, _, rest = feature.replace("cat__near__", "near__card__").partition("__")
     if phrase := MODEL_PHRASES.get((kind, "")):
         return Wording(phrase, {})
     parts = re.fullmatch(r"card__(\w+?)(?:_(\d+))?", rest)
     if not parts or (kind, parts[1]) not in MODEL_PHRASES:
         raise LookupError(f"The feature {feature} is not declared in features/built_in.yml.")
+    place = _ORDINALS.get(parts[2], f"{parts[2]}th-last")
     slots = {
         "subject": "card",
         "here": here("card"),
-        "other": f"The {_ORDINALS.get(parts[2], f'{parts[2]}th-last')} payment",
+        "place": place,
+        "other": f"The {place} payment",
         "column": next(iter(settings.categorical), ""),
     }
     return Wording(MODEL_PHRASES[kind, parts[1]], slots, "card_id")
