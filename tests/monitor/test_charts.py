@@ -5,10 +5,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
+from fraudhouse.alerts.habits import Habits
 from fraudhouse.monitor.report import cases, formats
 from fraudhouse.monitor.report.svg import Scale
+from fraudhouse.settings import parse_settings
 
 START = datetime(2024, 1, 1)
 
@@ -42,6 +45,17 @@ def test_a_habit_leaves_out_the_burst_and_what_is_later_declined_or_in_another_c
     marked, burst, later = payment(20, 900), payment(19.5, 900), payment(25, 900)
     assert cases.habit_before(marked, [*usual, *others, burst, marked, later]) == (11, 15, 19, 11)
     assert cases.habit_before(marked, usual[:4]) is None
+
+
+@pytest.mark.parametrize("count", range(5, 13))
+def test_the_timeline_and_the_reasons_quote_the_same_habit(count):
+    settings = parse_settings({"time": ["at"], "amount": "total", "entities": {"card": ["pan"]}})
+    days, amounts = [*range(count), 30], random.Random(count).sample(range(1, 999), count + 1)
+    columns = dict.fromkeys(("card_key", "currency", "is_approved"), [True] * len(days))
+    columns |= {"node": days, "spend": amounts, "occurred_second": [86_400 * x for x in days]}
+    told = Habits(lambda name: np.array(columns[name]), settings).usual(30, "row__amount")
+    payments = list(map(payment, days, amounts))
+    assert cases.habit_before(payments[-1], payments).usual == told
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -403,6 +403,22 @@ def test_the_models_document_has_the_published_figures(live_project, changed, vi
     assert "not yet proven" not in text(page, "#limits")
 
 
+def test_the_document_tells_how_the_hybrid_is_mixed_and_trained(changed, view):
+    details = json.dumps({"hybrid": [{"graph_share": 0.3, "anomaly_weight": 0.75}]})
+    sql = f"update model_versions set method = 'hybrid_xgboost', details = '{details}';"
+    sql += "update model_metrics set method = 'hybrid_xgboost' where method = 'xgboost'"
+    page = view(changed(sql), "model")
+    assert "mixed into its risk" in text(page, "#method") and "0.3 0.75" in text(page, "#method")
+    assert "has since learned from the test rows" in text(page, "#backtest")
+
+
+def test_the_report_names_the_currencies_that_a_rings_sum_leaves_out(changed, view):
+    page = view(
+        changed("update rings set currency = 'GBP'; update ring_members set currency = 'EUR'")
+    )
+    assert "GBP in payments and more in EUR" in text(page, "#rings")
+
+
 def test_the_document_is_of_the_model_in_service_and_not_of_the_latest(changed, view):
     details = {"rounds": [{"name": "first", "loss": 0.123456, "is_kept": True, "trees": 1200}]}
     directory = changed(

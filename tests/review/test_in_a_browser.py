@@ -116,6 +116,8 @@ def test_an_analyst_works_the_queue_by_keyboard_alone(browser, project):
         versions = page.locator("#verdicts li").all_inner_texts()
         assert [text.split()[:2] for text in versions] == [["Genuine", "one"], ["Fraud", "one"]]
         assert versions[1].endswith("fug\nrang")
+        standing = {each[0]: each[1] for each in verdicts(project)}
+        assert standing == dict.fromkeys([first, *burst], "genuine")
 
         press(page, "n")
         press(page, "n")

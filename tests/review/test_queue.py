@@ -8,14 +8,17 @@ from datetime import timedelta
 
 import pytest
 
+from fraudhouse.load.expressions import Expression
 from fraudhouse.review import edition as editions
 from fraudhouse.review.case import read_case
 from fraudhouse.review.claims import CLAIM_MINUTES
 from fraudhouse.review.desk import Desk
 from fraudhouse.review.entity import read_entity
 from fraudhouse.review.queue import LAST_WEEK, Filter
+from fraudhouse.review.rings import latest_rings, read_ring
 from fraudhouse.review.search import search
 from fraudhouse.review.verdicts import Refused, give_verdict, take_next
+from fraudhouse.review.wording import as_sql
 from tests.review.desks import Analyst, eventually, open_alerts, publish, published_copy, serve
 from tests.servers import Server
 
@@ -141,6 +144,45 @@ def test_a_verdict_covers_all_of_its_payments_or_none_and_counts_once(desk_of, m
     for _ in range(2):
         judge(desk, [second, first], "fraud", "two", seen=0)
     assert len(desk.reviews.verdicts_for([first, second])) == 2
+
+
+def test_a_change_starts_with_just_the_payments_that_the_verdict_still_covers(desk_of):
+    desk, project = desk_of()
+    case = open_alerts(project).transaction_id[0]
+    history = [row["transaction_id"] for row in read_case(desk.queue(), case).history]
+    apart, changed, *together = [each for each in history if each != case][:4]
+    judge(desk, [apart], "fraud", "one")
+    judge(desk, [case, changed, *together], "fraud", "one")
+    judge(desk, [changed], "genuine", "one")
+    found = read_case(desk.queue(), case)
+    assert found.covered == set(together) != set()
+    assert found.covered <= {row["transaction_id"] for row in found.nearest}
+    assert read_case(desk.queue(), apart).covered == set()
+
+
+def test_a_name_is_found_with_or_without_its_accents(desk_of):
+    desk, _ = desk_of("update scored_transactions set merchant_id = 'Café Zoë' where amount > 300")
+    for typed in ("cafe zoe", "CAFÉ", "zoé"):
+        assert [hit["id"] for hit in search(desk.queue(), typed, None).hits] == ["Café Zoë"]
+
+
+def test_a_ring_names_the_currencies_that_its_sum_leaves_out(live_project, desk_of):
+    mixed = live_project.published("from ring_members where exposure > 0").iloc[0]
+    desk, _ = desk_of(
+        "update rings set currency = 'GBP'; update ring_members set currency"
+        f" = if(card_id = '{mixed.card_id}' and ring_id = '{mixed.ring_id}', 'EUR', 'GBP')"
+    )
+    edition = desk.queue().edition
+    for ring in latest_rings(edition):
+        is_mixed = ring["ring_id"] == mixed.ring_id
+        assert ring["has_other_currencies"] == is_mixed
+        assert read_ring(edition, ring["ring_id"]).other_currencies == "and more in EUR" * is_mixed
+
+
+def test_the_names_that_a_rule_is_offered_can_be_pasted_into_it():
+    for name in ("amount", "ship country", "3ds", 'größe "cm"', "a-b"):
+        assert list(Expression("rule", f"{as_sql(name)} > 1", "rules").inputs) == [name]
+    assert as_sql("amount") == "amount"
 
 
 def test_a_served_payment_is_one_case_before_and_after_a_build(live_project, desk_of):

@@ -8,7 +8,7 @@ from fraudhouse.monitor.report.queries import Row, card_payments, rows
 from fraudhouse.review import checkout, payments
 from fraudhouse.review.queue import Queue
 from fraudhouse.review.rings import Ring, ring_of
-from fraudhouse.review.verdicts import MOST_COVERED, versions_of
+from fraudhouse.review.verdicts import MOST_COVERED, judged_with, versions_of
 from fraudhouse.settings.sources import slug
 from fraudhouse.stores import Decision, ListEntry
 
@@ -33,6 +33,8 @@ class Case:
     #: Those of them to list, latest first.
     nearest: list[Row]
     burst: set[str]
+    #: Those that its verdict covers too. They start ticked, so that a change leaves none behind.
+    covered: set[str]
     links: list[Row]
     ring: Ring | None
     verdicts: list[Row]
@@ -67,7 +69,9 @@ def read_case(queue: Queue, transaction_id: str) -> Case | None:
     [payment] = [row for row in history if row["transaction_id"] == transaction_id]
     closest = sorted(history, key=lambda row: (row is not payment, _apart(row, payment)))
     burst = [row for row in closest[1:MOST_COVERED] if _is_of_burst(row, payment)]
-    shown = {row["transaction_id"] for row in closest[:_NEAREST] + burst}
+    alike = [row["transaction_id"] for row in history if row["verdict"] == payment["verdict"]]
+    covered = judged_with(queue, transaction_id, alike) if payment["verdict"] else set()
+    shown = covered | {row["transaction_id"] for row in closest[:_NEAREST] + burst}
     return Case(
         payment=payment,
         queued=queued,
@@ -79,6 +83,7 @@ def read_case(queue: Queue, transaction_id: str) -> Case | None:
         history=history,
         nearest=[row for row in reversed(history) if row["transaction_id"] in shown],
         burst={row["transaction_id"] for row in burst},
+        covered=covered,
         links=_links(queue, _records(tables.get("Linked earlier transactions"))),
         ring=ring_of(queue.edition, "card", payment.get("card_id")),
         verdicts=versions_of(queue, transaction_id),

@@ -11,6 +11,7 @@ from fraudhouse.review.entity import read_entity
 from fraudhouse.review.queue import LAST_WEEK, PAGE_ROWS, STATES, Filter
 from fraudhouse.review.search import MOST_HITS
 from fraudhouse.review.visit import Reading
+from fraudhouse.review.wording import as_sql
 
 router = APIRouter()
 Page = Annotated[int, Query(ge=1, le=10**6)]
@@ -103,6 +104,6 @@ def rules(visit: Reading) -> Response:
         "rules",
         trial=trial,
         examples=payments.with_verdicts(visit.queue, [found[x] for x in examples if x in found]),
-        columns=list(readable_columns(edition.settings)),
+        columns=list(map(as_sql, readable_columns(edition.settings))),
         results=edition.rows("from rule_results"),
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fraudhouse.monitor.report.cases import other_currencies
 from fraudhouse.monitor.report.queries import Row, ring_ties
 from fraudhouse.review.edition import Edition
 
@@ -12,6 +13,10 @@ MOST_RINGS = 200
 class Ring:
     facts: Row
     ties: list[Row]
+
+    @property
+    def other_currencies(self) -> str:
+        return other_currencies(self.facts, self.ties)
 
 
 def read_ring(edition: Edition, ring_id: str) -> Ring | None:
@@ -34,7 +39,12 @@ def latest_rings(edition: Edition) -> list[Row]:
     """The latest active first, each with its number of open cases."""
     return edition.rows(
         f"""
-        select rings.*, coalesce(open_cases, 0) as open_cases, count(*) over () as rings
+        select
+            rings.*, coalesce(open_cases, 0) as open_cases, count(*) over () as rings,
+            exists (
+                from ring_members
+                where ring_id = rings.ring_id and currency <> rings.currency and exposure > 0
+            ) as has_other_currencies
         from rings left join (
             select ring_id, count(*) as open_cases from cases where state = 'open' group by ring_id
         ) using (ring_id)

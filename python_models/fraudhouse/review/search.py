@@ -42,7 +42,10 @@ def search(queue: Queue, typed: str, key: bytes | None) -> Found:
         return Found(shown, [], False)
     named = [kind for kind in queue.edition.entities if kind != "card"]
     # Two letters are found in most hashes.
-    holds = "contains(lower({0}), lower($1)) and not regexp_full_match({0}, '[0-9a-f]{{64}}')"
+    holds = (
+        "contains(lower(strip_accents({0})), lower(strip_accents($1)))"
+        " and not regexp_full_match({0}, '[0-9a-f]{{64}}')"
+    )
     hits = [
         hit
         for kind in named

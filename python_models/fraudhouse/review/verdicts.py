@@ -73,6 +73,20 @@ def take_next(
     return found
 
 
+def judged_with(queue: Queue, transaction_id: str, among: Sequence[str]) -> set[str]:
+    """The others whose latest verdict was given in one go with this payment's latest."""
+    latest = {each.transaction_id: each for each in queue.reviews.verdicts_for(among)}
+    if not (own := latest.pop(transaction_id, None)):
+        return set()
+    # A position counts microseconds, and those of one commit follow each other.
+    return {
+        other
+        for other, each in latest.items()
+        if abs(each.position - own.position) < MOST_COVERED
+        and (each.reviewer, each.verdict) == (own.reviewer, own.verdict)
+    }
+
+
 def versions_of(queue: Queue, transaction_id: str) -> list[Row]:
     """Every verdict on a payment, from this page and from files, the latest first."""
     here = [

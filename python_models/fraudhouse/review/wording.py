@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from fraudhouse.monitor.report.cases import card_name
 from fraudhouse.monitor.report.queries import Row
-from fraudhouse.quoting import harmless
+from fraudhouse.quoting import harmless, quoted_name
 
 _HASH = re.compile("[0-9a-f]{64}")
 
@@ -40,6 +40,11 @@ def name_of(kind: str, value: str, row: Row) -> str:
 def label(name: str) -> str:
     words = name.replace("_", " ")
     return words[:1].upper() + words[1:]
+
+
+def as_sql(name: str) -> str:
+    """A column's name as a rule must write it."""
+    return name if re.fullmatch("[a-z_][a-z0-9_]*", name) else quoted_name(name)
 
 
 def lines(text: str) -> Markup:

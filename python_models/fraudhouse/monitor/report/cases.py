@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
-from statistics import mean, median_low, quantiles
+from statistics import mean, quantiles
 from typing import NamedTuple
 
+import numpy as np
 from markupsafe import Markup
 
 from fraudhouse.alerts.habits import FEWEST_PAYMENTS
@@ -52,8 +53,10 @@ def habit_before(payment: Row, payments: Sequence[Row]) -> Habit | None:
     ]
     if len(amounts) < FEWEST_PAYMENTS:
         return None
+    # Of two middle amounts, this picks the one that the reasons quote.
+    usual = float(np.quantile(amounts, 0.5, method="nearest"))
     deciles = quantiles(amounts, n=10, method="inclusive")
-    return Habit(deciles[0], median_low(amounts), deciles[-1], len(amounts))
+    return Habit(deciles[0], usual, deciles[-1], len(amounts))
 
 
 def timeline(
@@ -163,6 +166,12 @@ def ring(
         "" if is_whole else tag("p", part, class_="axis"),
         class_="chart",
     )
+
+
+def other_currencies(facts: Row, ties: Sequence[Row]) -> str:
+    """The sums of a ring count only its commonest currency, so a page names the rest."""
+    others = {each for tie in ties for each in tie["currencies"] or ()} - {facts["currency"], None}
+    return f"and more in {', '.join(sorted(others))}" if others else ""
 
 
 def _in_time(payments: Sequence[Row]) -> tuple[list[float], Scale]:

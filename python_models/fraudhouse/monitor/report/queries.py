@@ -48,7 +48,7 @@ def ring_ties(published: DuckDBPyConnection, ring_id: str) -> list[Row]:
         select
             card_id, entity, identifier, any_value(card_last4) as card_last4,
             sum(transactions)::bigint as transactions, sum(frauds)::bigint as frauds,
-            max(last_at) as last_at
+            max(last_at) as last_at, list(currency) filter (exposure > 0) as currencies
         from ring_members where ring_id = ?
         group by all order by last_at desc, card_id, entity, identifier
         """,
