@@ -58,6 +58,12 @@ def test_the_timeline_and_the_reasons_quote_the_same_habit(count):
     assert cases.habit_before(payments[-1], payments).usual == told
 
 
+def test_a_timeline_draws_and_names_the_marked_currency_or_else_the_commonest():
+    payments = [payment(1, 5), payment(2, 5), payment(3, 5, currency="GBP")]
+    assert "In EUR. Not drawn: 1 in other" in cases.timeline(payments)
+    assert "In GBP. Not drawn: 2 in other" in cases.timeline(payments, payments[-1])
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_every_payment_of_a_timeline_is_drawn_inside_it(seed):
     draw = random.Random(seed)

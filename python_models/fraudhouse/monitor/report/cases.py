@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
-from statistics import mean, quantiles
+from statistics import mean, mode, quantiles
 from typing import NamedTuple
 
 import numpy as np
@@ -65,13 +65,13 @@ def timeline(
     """Amounts over time, with `marked` ringed against the card's habit. It need not be published.
 
     Rows have the columns of `scored_transactions`, oldest first. One currency is drawn: that of
-    `marked`, or else of the latest payment.
+    `marked`, or else the commonest.
     """
     if marked and all(each["transaction_id"] != marked["transaction_id"] for each in payments):
         payments = [*payments, marked]
     if not payments:
         return Markup()
-    currency = (marked or payments[-1])["currency"]
+    currency = marked["currency"] if marked else mode(each["currency"] for each in payments)
     shown = [each for each in payments if each["currency"] == currency]
     places, across = _in_time(shown)
     amounts = [float(each["amount"] or 0) for each in shown]
@@ -96,7 +96,8 @@ def timeline(
     if marked:
         plot.keys["ink hollow"] = "This one"
     others = len(payments) - len(shown)
-    return plot.drawn(f"Not drawn: {others:,} in other currencies" if others else "")
+    left_out = f"In {currency or 'no currency'}. Not drawn: {others:,} in other currencies"
+    return plot.drawn(left_out if others else "")
 
 
 def ring(
