@@ -253,3 +253,12 @@ def test_a_leak_is_found_against_a_feed(init, payments, reports):
 def test_what_values_mean(meaning, values):
     found = [proposed_label(value) or reason_of(value) for value in values]
     assert found == [meaning] * len(values)
+
+
+def test_a_reference_with_spaces_ties_a_feed_to_its_payments(init, unlabelled, reports):
+    rows = unlabelled.rename(columns={"transaction_id": "Order Ref"})
+    rows["Order Ref"] = "ORD/2026 " + rows["Order Ref"].astype(str)
+    named = {"Order Ref": "ORD/2026 " + reports.transaction_id.astype(str)}
+    settings = init(rows, *feed("chargebacks.csv", **named))
+    assert settings.id == "Order Ref"
+    assert settings.labels[0].key == {"transaction_id": ["Order Ref"]}

@@ -12,6 +12,7 @@ from fraudhouse.load.chunks import plain_name
 from fraudhouse.load.engine import query
 from fraudhouse.load.expressions import Expression
 from fraudhouse.load.fields import possible_fields
+from fraudhouse.quoting import quoted_name
 from fraudhouse.settings import Settings
 from fraudhouse.settings.alerts import Rule
 
@@ -157,9 +158,8 @@ def _advice(name: str, readable: list[str], settings: Settings) -> str:
         instead = f" For those known by then, read {' or '.join(counts)}." if counts else ""
         return f"A payment's own label is known only later.{instead}"
     close = difflib.get_close_matches(name, readable, n=1)
-    shown = ", ".join(readable[:_MOST_NAMES_SHOWN]) + " and more" * (
-        len(readable) > _MOST_NAMES_SHOWN
-    )
+    written = [each if each.isidentifier() else quoted_name(each) for each in readable]
+    shown = ", ".join(written[:_MOST_NAMES_SHOWN]) + " and more" * bool(written[_MOST_NAMES_SHOWN:])
     return (
         f"{f'Did you mean `{close[0]}`? ' if close else ''}It can read {shown}. Put text in single"
         " quotes, and list other columns under `keep`."

@@ -78,7 +78,7 @@ def _chosen_key(path: str, feed: Columns, sampled: Sampled, draft: Draft, chosen
 def _key_by_values(feed: Columns, sampled: Sampled, draft: Draft, is_chosen: bool = False) -> Key:
     taken = draft.used() | draft.barred
     references = [
-        n for n, column in draft.columns.items() if n not in taken and _could_be_a_key(column)
+        n for n, column in draft.columns.items() if n not in taken and _could_be_a_key(n, column)
     ]
     named_first = ranked(references, f"{names.IDENTIFIER} .*")
     for target in [*draft.roles.get("id", []), *draft.roles.get("keep", []), *named_first]:
@@ -106,10 +106,12 @@ def _repeats_little(column: Column) -> bool:
     return 2 * column.distinct > len(column.text)
 
 
-def _could_be_a_key(column: Column) -> bool:
+def _could_be_a_key(name: str, column: Column) -> bool:
+    """A reference may hold spaces where its name says what it is. An address may not."""
+    part = r"[^.,@]*" if is_named(name, names.IDENTIFIER) else r"[^\s.,@]*"
     return (
         _repeats_little(column)
-        and column.is_mostly(r"[^\s.,@]*\d[^\s.,@]*|[A-Za-z_-]{8,}")
+        and column.is_mostly(rf"{part}\d{part}|[A-Za-z_-]{{8,}}")
         and not (column.has_dates or column.has_clock_times or column.has_card_numbers)
     )
 

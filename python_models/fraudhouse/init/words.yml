@@ -29,7 +29,7 @@ names:
   customer: cust kunde kunden cliente klant klient klienta musteri 客户 顧客 고객 клиента
   user: usr usuario utilisateur utente benutzer 用户
   account: acct acc konto cuenta conta compte conto rekening 账户
-  device: gerat geraet dispositivo appareil 设备
+  device: gerat gerate geraet geraete dispositivo appareil 设备
   status: statut situacao durum 状态 상태 статус
   state: estado stato etat
   result: resultado resultat ergebnis esito risultato 结果
