@@ -287,10 +287,10 @@ def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
             assert new <= old
             assert len(old - new) <= 0.1 * len(old) + len(FORGOTTEN_IDS)
     # The new kept column has the first file read again, and its rows stored again with it.
-    assert f"Loaded {ROWS - FIRST_ROWS:,} new transactions from 2 files" in seen["said"]
+    assert f"Loaded {ROWS - FIRST_ROWS - SERVED:,} new transactions from 2 files" in seen["said"]
     assert len(engines.stored("from fh_transactions")) == FIRST_ROWS + ROWS
     loads = engines.spark.published("from loads where source = 'transactions' order by load_id")
-    assert loads["rows_repeated"].tolist() == [0, 10, 0]
+    assert loads["rows_repeated"].tolist() == [0, 10 + SERVED, 0]
     assert loads["rows_amended"].tolist() == [0, 5, 0]
     assert loads["is_held"].tolist() == [False, False, True]
 
@@ -328,7 +328,8 @@ def test_the_parquet_copies_and_the_catalog_have_the_published_tables(built):
         capture_output=True,
         text=True,
     )
-    assert said.stdout.split() == [str(ROWS)], said.stderr
+    # The served payments were stored before that column was kept.
+    assert said.stdout.split() == [str(ROWS - SERVED)], said.stderr
 
 
 def test_the_commands_that_read_work(built):
