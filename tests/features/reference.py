@@ -145,6 +145,8 @@ def features_of(row, rows, changes):
         labelled["since_last_genuine"] = last_genuine
         labelled["fraud_after_genuine"] = last_genuine - ago(max, frauds)
         if entity == "card":
+            for span in ("1d", "7d"):
+                labelled[f"max_to_genuine_{span}"] = divide(seen[f"max_{span}"], max(amounts))
             for partner, column in (("merchant", "merchant_id"), ("cat_category", "cat_category")):
                 together = paid(habit, key, column)
                 seen[f"count_with__{partner}"] = len(earlier(habit, key, column))

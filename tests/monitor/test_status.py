@@ -50,6 +50,8 @@ create table loads (
     copy_of int
 );
 
+create table daily_performance (day date, score_kind text, frauds int, frauds_caught int);
+
 create table label_events as
 select unnest([timestamp '2024-03-19', timestamp '2024-03-27']) as known_at;
 
