@@ -121,7 +121,8 @@ def _example_time(settings: Settings) -> list[str] | list[int]:
     if unit := settings.time_unit:
         if unit == "excel":
             return [(_EXAMPLE_TIME - datetime(1899, 12, 30, tzinfo=UTC)).days]
-        step = timedelta(**{"seconds" if unit == "order" else unit: 1})
+        name: str = "seconds" if unit == "order" else unit
+        step = timedelta(**{name: 1})
         return [(_EXAMPLE_TIME - datetime.fromtimestamp(0, UTC)) // step]
     pattern = settings.time_format or ""
     if "%" not in pattern:
