@@ -1,13 +1,12 @@
 """Settings of rules, of the lists that they read, and of rings."""
 
-import re
 from datetime import date
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from fraudhouse.settings.base import Section
-from fraudhouse.settings.features import Names
+from fraudhouse.settings.features import Names, check_column_names
 from fraudhouse.settings.sources import Files, TimeForm
 
 MOST_LISTS = 50
@@ -90,12 +89,5 @@ class AlertSettings(Section):
     @field_validator("lists")
     @classmethod
     def _lists_can_name_columns(cls, lists: dict[str, ValueList]) -> dict[str, ValueList]:
-        if len(lists) > MOST_LISTS:
-            raise ValueError(f"there are {len(lists)}, and the limit is {MOST_LISTS}")
-        for name in lists:
-            if not re.fullmatch(r"[a-z](_?[a-z0-9])*", name) or len(name) > 50:
-                raise ValueError(
-                    f"{name!r} cannot name a list: use up to 50 lower-case letters, digits and"
-                    " single underscores, and start with a letter"
-                )
+        check_column_names(lists, "list", MOST_LISTS)
         return lists

@@ -1,6 +1,7 @@
 """The user's own features, and the roles that only features read."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -26,6 +27,18 @@ Aggregate = Literal[
 Over = Literal["payments", "labels", "frauds", "genuine"]
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 _NEED_NO_COLUMN = ("count", "since_first", "since_last")
+
+
+def check_column_names(names: Collection[str], kind: str, most: int) -> None:
+    """Features and lists become columns under their names."""
+    if len(names) > most:
+        raise ValueError(f"there are {len(names)}, and the limit is {most}")
+    for name in names:
+        if not re.fullmatch(r"[a-z](_?[a-z0-9])*", name) or len(name) > 50:
+            raise ValueError(
+                f"{name!r} cannot name a {kind}: use up to 50 lower-case letters, digits and"
+                " single underscores, and start with a letter"
+            )
 
 
 class Declaration(Section):
@@ -89,14 +102,7 @@ class FeatureSettings(SourceSettings):
     @field_validator("features")
     @classmethod
     def _can_name_columns(cls, features: dict[str, Declaration]) -> dict[str, Declaration]:
-        if len(features) > MOST_FEATURES:
-            raise ValueError(f"there are {len(features)}, and the limit is {MOST_FEATURES}")
-        for name in features:
-            if not re.fullmatch(r"[a-z](_?[a-z0-9])*", name) or len(name) > 50:
-                raise ValueError(
-                    f"{name!r} cannot name a feature: use up to 50 lower-case letters, digits and"
-                    " single underscores, and start with a letter"
-                )
+        check_column_names(features, "feature", MOST_FEATURES)
         return features
 
     @model_validator(mode="after")
