@@ -26,7 +26,7 @@ from fraudhouse.compare.step import mean_of
 from fraudhouse.detectors.base import precision_of
 from fraudhouse.detectors.encoding import Encoder
 from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
-from fraudhouse.detectors.sampling import typical_genuine
+from fraudhouse.detectors.sampling import genuine_sample
 from fraudhouse.graph.rows import Reach, Rows, kind_of
 from fraudhouse.learning.backtest import Split, predict
 from fraudhouse.learning.intervals import interval
@@ -66,7 +66,7 @@ def density_model(training: Training, candidates: list):
     rows, start = training.rows, training.checks[0].start
     rows = rows.select([column for column in rows.columns if kind_of(column) != "known"])
     train, validation = rows.take(rows.position < start), rows.take(rows.position >= start)
-    genuine = train.take(typical_genuine(train, 20_000))
+    genuine = genuine_sample(train)
 
     def fitted(model, is_squashed: bool):
         encoder = Encoder.fit(genuine.columns, genuine.features, is_squashed)

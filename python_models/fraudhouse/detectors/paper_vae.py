@@ -10,12 +10,10 @@ from torch import Tensor
 
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder
-from fraudhouse.detectors.sampling import typical_genuine
+from fraudhouse.detectors.sampling import genuine_sample
 from fraudhouse.graph.rows import OWN_KINDS, Rows, kind_of
 from fraudhouse.networks import training
 from fraudhouse.networks.paper_vae import Vae
-
-FITTING_ROWS = 20_000
 
 
 class Recipe(NamedTuple):
@@ -41,7 +39,7 @@ class PaperVae(Detector):
         self.recipe_ = recipe = PAPER
         # What labels say about a row's entities does not make the row itself unusual.
         columns = [column for column in train.columns if kind_of(column) != "known"]
-        genuine, later = (_some_genuine(rows).select(columns) for rows in (train, validation))
+        genuine, later = (genuine_sample(rows).select(columns) for rows in (train, validation))
         self.encoder_ = Encoder.fit(genuine.columns, genuine.features, recipe.squashed)
         inputs = self._inputs(genuine.features)
         later_inputs = self._inputs(later.features) if len(later) else inputs
@@ -90,7 +88,3 @@ class PaperVae(Detector):
         self.network_ = Vae(len(self.encoder_.columns), self.recipe_.gain)
         training.load_weights(self.network_, folder / "vae.safetensors")
         return self
-
-
-def _some_genuine(rows: Rows) -> Rows:
-    return rows.take(typical_genuine(rows, FITTING_ROWS))

@@ -6,6 +6,8 @@ import numpy as np
 
 from fraudhouse.graph.rows import Rows
 
+GENUINE_ROWS = 20_000
+
 
 def thinned(rows: Rows, most_per_class: int, seed: int) -> Rows:
     """At most so many frauds and as many genuine rows, weighted to stand for the rest."""
@@ -24,3 +26,8 @@ def typical_genuine(rows: Rows, most: int) -> np.ndarray:
     totals = np.cumsum(rows.weight[genuine], dtype=float)
     count = min(most, len(genuine))
     return genuine[np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1:])]
+
+
+def genuine_sample(rows: Rows) -> Rows:
+    """What a model of genuine rows learns from."""
+    return rows.take(typical_genuine(rows, GENUINE_ROWS))

@@ -9,12 +9,12 @@ from safetensors.numpy import load_file, save_file
 
 from fraudhouse.detectors.base import Detector, Scores
 from fraudhouse.detectors.encoding import Encoder, pieces_of
-from fraudhouse.detectors.sampling import typical_genuine
+from fraudhouse.detectors.sampling import genuine_sample
 from fraudhouse.graph.rows import Rows, kind_of
 from fraudhouse.networks.layers import Array, Weights, descend, noise
 from fraudhouse.networks.vae import LATENT, new_vae, surprise
 
-FITTING_ROWS, BATCH_ROWS, STEPS = 20_000, 256, 200
+BATCH_ROWS, STEPS = 256, 200
 PIECE_ROWS, CLIP = 1024, 8.0
 
 
@@ -36,13 +36,13 @@ class VaeDetector(Detector):
     def fit(self, train: Rows, validation: Rows) -> Self:
         # What labels say about a row's entities does not make the row itself unusual.
         columns = [column for column in train.columns if kind_of(column) != "known"]
-        genuine = _some_genuine(train).select(columns)
+        genuine = genuine_sample(train).select(columns)
         recipes = RECIPES if validation.label.any() else RECIPES[:1]
         tried = (type(self)(self.settings)._learn(genuine, recipe) for recipe in recipes)
         return self.become_best(tried, validation)
 
     def refit(self, rows: Rows) -> Self:
-        genuine = _some_genuine(rows).select(self.encoder_.columns)
+        genuine = genuine_sample(rows).select(self.encoder_.columns)
         return type(self)(self.settings)._learn(genuine, self.recipe_)
 
     def _learn(self, genuine: Rows, recipe: Recipe) -> Self:
@@ -90,7 +90,3 @@ class VaeDetector(Detector):
         self.encoder_ = Encoder.load(folder / "encoder.json")
         self.weights_ = load_file(folder / "vae.safetensors")
         return self
-
-
-def _some_genuine(rows: Rows) -> Rows:
-    return rows.take(typical_genuine(rows, FITTING_ROWS))
