@@ -47,7 +47,40 @@
             {% do withheld.update({name: '<in dbt_project.yml>'}) %}
         {% endif %}
     {% endfor %}
+    {% for name in ('transactions', 'labels') if given is mapping %}
+        {% for source in (given[name] if name == 'labels' and given.get(name) is sequence else [given.get(name)]) %}
+            {% if source is mapping and modules.re.search('[0-9]([ .-]?[0-9]){11}', source.get('query') | string) %}
+                {% do withheld.update({name: '<in dbt_project.yml>'}) %}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {% if fraudhouse.holds_a_password(given) %}
+        {{ exceptions.raise_compiler_error(
+            "FraudhouseError: A setting holds a password or a key, which would be written to files and logs. Take it"
+            ~ " out, and set PGPASSWORD, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, in the environment."
+        ) }}
+    {% endif %}
     {{ return(tojson(dict(given, **withheld) if withheld else given)) }}
+{% endmacro %}
+
+
+{# Python refuses the same, in settings/addresses.py, but only once dbt has logged the settings. #}
+{% macro holds_a_password(value, name='') %}
+    {% if value is mapping %}
+        {% for key, inner in value.items() if not (name == '' and key not in ('transactions', 'labels', 'lists', 'postgres')) %}
+            {% if (key == 'password' and name in ('transactions', 'labels', 'postgres')) or fraudhouse.holds_a_password(inner, key) %}
+                {{ return(true) }}
+            {% endif %}
+        {% endfor %}
+    {% elif value is string %}
+        {% set pattern = '(?i)://[^/@]*:[^@]*@|(^|[?& ])[a-z_-]*(password|secret|signature|token)[a-z_-]*=' %}
+        {{ return(name == 'path' and ('://' in value or 'password=' in value) and modules.re.search(pattern, value) is not none) }}
+    {% elif value is sequence %}
+        {% for inner in value if fraudhouse.holds_a_password(inner, name) %}
+            {{ return(true) }}
+        {% endfor %}
+    {% endif %}
+    {{ return(false) }}
 {% endmacro %}
 
 

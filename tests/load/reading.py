@@ -56,3 +56,28 @@ def read_column(folder, values, field, source=None, **settings):
     path.write_text("v,one\n" + "".join(f"{value},1\n" for value in quoted))
     rows = read(path, source, **{"numeric": ["one"]} | settings)
     return [row["problem"] or row[field] for row in rows]
+
+
+class Refreshes:
+    """One reading after another, each with the loads that those before it would have committed."""
+
+    def __init__(self, folder, **settings):
+        (folder / KEY_FILE).write_text(KEY)
+        self.folder, self.settings, self.stored = folder, ROLES | settings, []
+
+    def rows(self, request=None, changed=None):
+        ledger = Ledger(self.stored, request, changed)
+        loading = Loading(parse_settings(self.settings), self.folder, ledger)
+        rows = pa.Table.from_batches(loading.transactions(), loading.transaction_schema)
+        self.reports = pa.Table.from_batches(loading.reports(), loading.report_schema).to_pylist()
+        loads = loading.loads().to_pylist()
+        for load in loads:
+            count = 0 if load["held_reason"] else loading.rows_read[load["load_id"]]
+            load |= {"rows_read": count, "rows_new": count, "rows_conflicting": 0}
+            load |= {"may_reload": None, "is_withdrawn_now": False}
+            self.stored.append(load | {"last_window": load["table_window"]})
+        sound = [load["load_id"] for load in loads if not load["held_reason"]]
+        return [row for row in rows.to_pylist() if row["load_id"] in sound]
+
+    def ids(self, request=None, changed=None):
+        return [int(row["transaction_id"]) for row in self.rows(request, changed)]

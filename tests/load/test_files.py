@@ -18,6 +18,7 @@ from pyarrow import parquet
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.init.survey import survey
 from fraudhouse.load.chunks import LINE, PROBLEM, Columns
+from fraudhouse.load.places import file_at
 from fraudhouse.load.readers import read_file
 from fraudhouse.settings.sources import Files
 from tests.load.reading import ROLES, age, read, read_surveyed
@@ -155,7 +156,7 @@ def test_each_row_has_the_line_that_it_starts_on(tmp_path_factory, rows):
         elif row:
             expected |= dict.fromkeys(range(line, line + height), False)
         line += height
-    found = pa.concat_tables(read_file(path, Files(), Columns())).to_pylist()
+    found = pa.concat_tables(read_file(file_at(path), Files(), Columns())).to_pylist()
     assert {row[LINE]: row[PROBLEM] is None for row in found} == expected
 
 

@@ -51,6 +51,8 @@ select
     loads.content_hash,
     case when held.load_id is null then loads.copy_of end as copy_of,
     loads.model_days,
+    loads.table_span,
+    loads.table_window,
     loads.store_position,
     loads.loss,
     case

@@ -82,7 +82,7 @@ def _origins(
     for name, source in settings.lists.items():
         paths = list_files(name, settings, warehouse.project_dir)
         made_from = (
-            list(map(_stamp, paths)),
+            [(file.name, file.size, file.modified_ns, file.inode_ns) for file in paths],
             source.model_dump_json(exclude_unset=True),
             settings.model_dump_json(include={"entities", "time", "timezone", "not_card_numbers"}),
             guard.key and guard.fingerprint(),
@@ -91,12 +91,6 @@ def _origins(
         added = added_by_analysts(listed, name, source.entity)
         rows = [{"value": value, "starts_second": second} for value, second in added.items()]
         yield name, "analysts", added, partial(pa.Table.from_pylist, rows, ENTRIES)
-
-
-def _stamp(path: Path) -> tuple[object, ...]:
-    """A copy can keep the time of its last change, but not that of its inode."""
-    stat = path.stat()
-    return path.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _write(entries: pa.Table, path: Path) -> None:

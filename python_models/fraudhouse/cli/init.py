@@ -33,13 +33,19 @@ def _repeated(flag: str, name: str, metavar: str, help: str) -> Callable[[Any], 
 
 @click.command()
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--transactions", metavar="PATH", required=True, help="A file, a folder or a glob.")
+@click.option(
+    "--transactions",
+    metavar="PATH",
+    required=True,
+    help="A file, a folder or a glob, here or at s3://; or a database at postgresql://.",
+)
 @click.option(
     "--preset",
     type=click.Choice([*sorted(PRESETS), NONE]),
     help="A known layout. By default it is recognised from the header.",
 )
-@click.option("--table", metavar="NAME", help="The sheet of a workbook, or a DuckDB table.")
+@click.option("--table", metavar="NAME", help="A sheet, a table, or for Postgres a query.")
+@click.option("--rising", metavar="COL", help="The column that rises with a table's new rows.")
 @click.option("--join", metavar="PATH", help="Files with more columns, joined on the id.")
 @click.option("--id", metavar="COL", help="The column that identifies a transaction.")
 @click.option("--time", metavar="COL[+COL...]", help="The column or columns with its time.")
@@ -67,7 +73,8 @@ def _repeated(flag: str, name: str, metavar: str, help: str) -> Callable[[Any], 
 @_repeated("--keep", "keep", "COL", "Publish this column, but do not model it.")
 @click.option("--incumbent", metavar="COL", help="The score you have today, to compare with.")
 @_repeated("--labels", "labels", "PATH", "A feed of chargebacks, fraud reports or verdicts.")
-@click.option("--label-table", metavar="NAME", help="The sheet or DuckDB table of the feeds.")
+@_repeated("--label-table", "label_tables", "NAME", "As --table, for all feeds or each in turn.")
+@_repeated("--label-rising", "label_risings", "COL", "As --rising, for a feed that has it.")
 @_repeated("--label-key", "label_keys", "[KEY=]COL", "A feed's column that finds the transaction.")
 @_repeated("--label-time", "label_times", "COL", "A column with the labels' report times.")
 @_repeated("--label-outcome", "label_outcomes", "COL", "A feed's column with the outcome.")
@@ -84,7 +91,7 @@ def _repeated(flag: str, name: str, metavar: str, help: str) -> Callable[[Any], 
     help="Days until a label can be trusted. By default, from the report times, or 30.",
 )
 def init(directory: Path, **flags: Any) -> None:
-    """Make a project in DIR for your files, and print the roles that it proposes.
+    """Make a project in DIR for your data, and print the roles that it proposes.
 
     Flags overrule a preset or a proposal, and `none` in place of a column leaves that role empty.
     All of it is written to DIR/dbt_project.yml, where you can change it.

@@ -12,6 +12,7 @@ class Choices:
     transactions: str
     preset: str | None = None
     table: str | None = None
+    rising: str | None = None
     join: str | None = None
     id: str | None = None
     time: str | None = None
@@ -34,7 +35,8 @@ class Choices:
     keep: Sequence[str] = ()
     incumbent: str | None = None
     labels: Sequence[str] = ()
-    label_table: str | None = None
+    label_tables: Sequence[str] = ()
+    label_risings: Sequence[str] = ()
     label_keys: Sequence[str] = ()
     label_times: Sequence[str] = ()
     label_outcomes: Sequence[str] = ()

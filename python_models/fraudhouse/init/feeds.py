@@ -14,13 +14,15 @@ from fraudhouse.init.label_values import MOST_VALUES, map_values, proposed_label
 from fraudhouse.init.names import best, is_named
 from fraudhouse.init.outcomes import has_outcome_values
 from fraudhouse.init.presets import FEED_PRESETS, FeedPreset, recognise
+from fraudhouse.init.rising import with_rising
 from fraudhouse.init.roles import FEW_VALUES, time_columns
 from fraudhouse.init.rows import has_inputs, read_rows
 from fraudhouse.init.secrets import plain_secrets
 from fraudhouse.init.sources import Sampled, sample_of
 from fraudhouse.init.words import plain
 from fraudhouse.load.meanings import reason_of
-from fraudhouse.settings.sources import Files, LabelFeed
+from fraudhouse.settings.addresses import is_postgres
+from fraudhouse.settings.sources import OWN_SOURCES, Files, LabelFeed
 
 _KINDS = {
     "chargebacks": "(.*_)?(charge_?back|dispute|cbk?)s?(_.*)?",
@@ -30,9 +32,12 @@ _KINDS = {
 
 
 def propose_feed(
-    path: str, sampled: Sampled, draft: Draft, choices: Choices, zone: str
+    path: str, table: str | None, sampled: Sampled, draft: Draft, choices: Choices, zone: str
 ) -> LabelFeed:
-    surveyed = sample_of(path, choices.label_table, "--label-table")
+    surveyed = sample_of(path, table, "--label-table")
+    surveyed = with_rising(surveyed, choices.label_risings, "--label-rising")
+    if is_postgres(path):
+        path = surveyed.source.table or "the query"
     files, columns = surveyed.source, describe(surveyed.sample)
     chosen = [*(k.rpartition("=")[2] for k in choices.label_keys), *choices.label_outcomes]
     hidden = plain_secrets(columns, [*chosen, *choices.label_times])
@@ -164,8 +169,9 @@ def with_distinct_names(feeds: list[LabelFeed]) -> list[LabelFeed]:
     """A feed goes by its kind, unless that is taken."""
     named: list[LabelFeed] = []
     for number, feed in enumerate(feeds, start=1):
-        taken = {"", "transactions", "unreported", *(each.title for each in named)}
-        options = (feed.kind, plain(Path(feed.path).stem), f"{feed.kind}_{number}")
+        taken = {"", *OWN_SOURCES, *(each.title for each in named)}
+        own = (feed.table or "") if is_postgres(feed.path) else Path(feed.path).stem
+        options = (feed.kind, plain(own), f"{feed.kind}_{number}")
         title = next(option for option in options if option not in taken)
         named.append(feed if title == feed.kind else feed.model_copy(update={"name": title}))
     return named

@@ -20,7 +20,11 @@ def notes_on(sampled: Sampled, draft: Draft, settings: Settings) -> list[str]:
     could_be_cents = (
         amount and amount.has_whole_numbers and not settings.transactions.amount_in_cents
     )
+    source = settings.transactions
     notes = {
+        f"New rows are found by {source.rising}, which should have an index. A row that changes"
+        f" later is read again only if its {source.rising} rises (--rising names another"
+        " column).": source.rising,
         f"The layout is that of the preset {sampled.preset_name}.": sampled.preset_name,
         f"Joined on the id: {sampled.joined and sampled.joined.source.path}": sampled.joined,
         f"Times without an offset are read as {settings.timezone} (--timezone changes it).": (
@@ -32,7 +36,7 @@ def notes_on(sampled: Sampled, draft: Draft, settings: Settings) -> list[str]:
         "No amount was found (--amount names one).": not settings.amount,
         "Disputes are read from the transactions' own files. A dispute comes weeks after its"
         " payment, so let each new export reach back at least `label_delay_days` days.": any(
-            (feed.path, feed.table) == (settings.transactions.path, settings.transactions.table)
+            not feed.rising and (feed.path, feed.table) == (source.path, source.table)
             for feed in settings.labels
         ),
         "No id was found, so one is derived from each row (--id names one).": not settings.id,

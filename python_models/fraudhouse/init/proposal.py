@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from fraudhouse.init.trial import try_loading
 from fraudhouse.load.texts import ROUNDED, ROUNDED_ADVICE
 from fraudhouse.load.times import lacks_the_year
 from fraudhouse.settings import Settings, parse_settings
+from fraudhouse.settings.addresses import check_address
 from fraudhouse.settings.sources import LabelFeed
 
 _ADVICE = "Check the flags."
@@ -50,13 +52,18 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
         "label_delay_days": choices.label_delay_days or 0,
     }
     parse_settings(chosen | forms.chosen_time_form(choices), _ADVICE)
+    for path in filter(None, (choices.transactions, choices.join, *choices.labels)):
+        try:
+            check_address(path)
+        except ValueError as error:
+            raise FraudhouseError(f"Cannot use a path that was given: {error}.") from None
     sampled = sample_transactions(choices)
     draft, statuses = _main_roles(sampled, choices)
     _refuse_unfit_columns(draft)
     values = _time_forms(sampled, draft, choices)
 
     zone = values.get("timezone", "UTC")
-    feeds = [propose_feed(path, sampled, draft, choices, zone) for path in choices.labels]
+    feeds = [propose_feed(*place, sampled, draft, choices, zone) for place in _feed_places(choices)]
     if "label" not in draft.roles and all(feed.kind != "chargebacks" for feed in feeds):
         feeds += own_disputes(sampled, draft, choices, values)
     feeds = with_distinct_names(feeds)
@@ -89,6 +96,13 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
     )
 
 
+def _feed_places(choices: Choices) -> list[tuple[str, str | None]]:
+    tables = choices.label_tables or [None]
+    if len(tables) not in (1, len(choices.labels)):
+        raise FraudhouseError("Pass --label-table once for all feeds, or once for each --labels.")
+    return list(zip(choices.labels, cycle(tables)))
+
+
 def _main_roles(sampled: Sampled, choices: Choices) -> tuple[Draft, dict[str, str]]:
     """First by the flags, then by the preset, and then by names and values. Also the statuses."""
     draft = Draft(sampled.columns())
@@ -108,6 +122,8 @@ def _main_roles(sampled: Sampled, choices: Choices) -> tuple[Draft, dict[str, st
     for name in inputs_of(draft.roles.get("time", []), draft.expressions):
         if name in draft.free():
             draft.left_out[name] = "read as the time"
+    if (rising := sampled.main.source.rising) and rising in draft.free():
+        draft.left_out[rising] = "tells which rows are new"
     return draft, statuses
 
 
@@ -233,6 +249,7 @@ def _refuse_unused_flags(choices: Choices, draft: Draft, feeds: list[LabelFeed])
     chosen_keys = [key.rpartition("=")[2] for key in choices.label_keys]
     for flag, chosen, used in (
         ("--label-key", chosen_keys, keys),
+        ("--label-rising", choices.label_risings, [feed.rising or NONE for feed in feeds]),
         ("--label-time", choices.label_times, times),
         ("--label-outcome", choices.label_outcomes, [feed.label or NONE for feed in feeds]),
     ):

@@ -14,9 +14,12 @@ from fraudhouse.init.choices import NONE, Choices
 from fraudhouse.init.columns import Columns, cleaned, describe, require, spelled_in
 from fraudhouse.init.draft import Draft
 from fraudhouse.init.presets import PRESETS, Preset, recognise
+from fraudhouse.init.rising import with_rising
 from fraudhouse.init.rows import has_inputs, inputs_of, read_rows, wanted
 from fraudhouse.init.survey import Survey, survey
 from fraudhouse.load.files import find_files
+from fraudhouse.load.places import list_place
+from fraudhouse.settings.addresses import is_postgres, is_remote
 from fraudhouse.settings.sources import Files, RowForm
 
 SAMPLE_ROWS = 50_000
@@ -47,7 +50,9 @@ class Sampled:
         sample = self.main.sample
         if further and (self.where or len(sample) >= SAMPLE_ROWS - 1):
             source, rows = self.main.source, _MOST_SAMPLED_CELLS // sample.num_columns
-            sample = wanted(survey(str(source.path), rows, source.table).sample, self.where)
+            sample = wanted(
+                survey(str(source.path), rows, source.query or source.table).sample, self.where
+            )
         if not self.joined or not id_column:
             return describe(sample)
         other_id = require(self.joined.columns, id_column, "The join")
@@ -80,6 +85,11 @@ def sample_transactions(choices: Choices) -> Sampled:
     path = choices.transactions if choices.preset == NONE else _main_files(choices.transactions)
     _refuse_mixed_files(path, [*choices.labels, *filter(None, [choices.join])])
     main = sample_of(path, choices.table, "--table")
+    main = with_rising(main, filter(None, [choices.rising]), "--rising")
+    if choices.rising and not spelled_in([main.source.rising or ""], choices.rising):
+        raise FraudhouseError(
+            f"--rising names {choices.rising!r}, but no table in Postgres has it."
+        )
     name = choices.preset or recognise(main.columns, PRESETS)
     preset = PRESETS.get(name or "", Preset())
     if lacking := preset.lacks(main.columns):
@@ -91,6 +101,8 @@ def sample_transactions(choices: Choices) -> Sampled:
     main = main._replace(sample=wanted(main.sample, where))
     if not len(main.sample):
         raise FraudhouseError(f"None of the first rows of {path} meets --where. Correct it.")
+    if is_postgres(choices.join):
+        raise FraudhouseError("--join takes files. To join tables, pass a query as --table.")
     join = choices.join or _file_beside(path, preset)
     return Sampled(main, sample_of(join) if join else None, None if name == NONE else name, where)
 
@@ -118,38 +130,44 @@ def sample_of(path: str, table: str | None = None, table_flag: str | None = None
     return found._replace(sample=found.sample[:-1]) if is_totals else found
 
 
-def _files_at(path: str) -> set[Path]:
-    return {found.resolve() for found in find_files(Files(path=path), Path.cwd())}
+def _files_at(path: str) -> set[str]:
+    found = [] if is_postgres(path) else find_files(Files(path=path), Path.cwd()).files
+    return {file.address if file.is_remote else os.path.realpath(file.address) for file in found}
 
 
 def _refuse_mixed_files(path: str, others: list[str]) -> None:
     for other in others:
         if Path(other) != Path(path) and (shared := _files_at(other) & _files_at(path)):
             raise FraudhouseError(
-                f"{min(shared).name} is both in {path} and in {other}. Keep the transactions in a"
-                " folder of their own, or name them with a glob, as in 'exports/payments*.csv'."
+                f"{Path(min(shared)).name} is both in {path} and in {other}. Keep the"
+                " transactions in a folder of their own, or name them with a glob, as in"
+                " 'exports/payments*.csv'."
             )
 
 
 def _main_files(path: str) -> str:
     """In a folder that holds both of a preset's kinds of file, only the transactions."""
+    is_folder = not is_postgres(path) and list_place(path, Path.cwd()).is_folder
     for preset in PRESETS.values():
-        if preset.joined_file and Path(path).is_dir():
-            own = str(Path(glob.escape(path), f"*_{preset.joined_file[0]}.*"))
+        if preset.joined_file and is_folder:
+            own = f"{glob.escape(path).rstrip('/')}/*_{preset.joined_file[0]}.*"
             if _file_beside(own, preset):
                 return own
     return path
 
 
 def _file_beside(path: str, preset: Preset) -> str | None:
-    if not preset.joined_file or preset.joined_file[0] not in Path(path).name:
+    folder, name = os.path.split(path)
+    if not preset.joined_file or preset.joined_file[0] not in name:
         return None
-    beside = str(Path(path).with_name(Path(path).name.replace(*preset.joined_file)))
+    beside = os.path.join(folder, name.replace(*preset.joined_file))  # noqa: PTH118
     return beside if _files_at(beside) else None
 
 
 def source_settings(files: Files, project_dir: Path) -> dict[str, Any]:
     """With a path that starts from the project if the files are in it, else from the root."""
+    if is_remote(files.path):
+        return files.model_dump(exclude_defaults=True)
     place = Path(os.path.abspath(Path(files.path or "").expanduser()))  # noqa: PTH100
     project = os.path.abspath(project_dir)  # noqa: PTH100
     path = place.relative_to(project) if place.is_relative_to(project) else place

@@ -19,6 +19,7 @@ def summary(proposal: Proposal) -> Iterator[str]:
         if role in ("status", "label"):
             yield from _meanings(getattr(settings, f"{role}_values"))
     yield from _row("only rows where", settings.where or "")
+    yield from _row("new rows by", settings.transactions.rising or "")
     for entity, columns in settings.entities.items():
         yield from _row(f"entity {entity}", " + ".join(columns))
     for role in ("numeric", "categorical", "keep"):
@@ -40,6 +41,8 @@ def summary(proposal: Proposal) -> Iterator[str]:
 
 def _feed(feed: LabelFeed) -> Iterator[str]:
     yield from ("", f"Label feed {feed.title}: {feed.path}")
+    yield from _row("table", (feed.table or "") if feed.rising else "")
+    yield from _row("new rows by", feed.rising or "")
     keys = (f"{' + '.join(columns)} as {key}" for key, columns in feed.key.items())
     yield from _row("matched on", ", ".join(keys))
     yield from _row("report time", " + ".join(feed.reported_at) or "none")

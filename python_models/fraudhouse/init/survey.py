@@ -6,6 +6,7 @@ Paths are relative to the current folder. What fits two readings raises `Fraudho
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from statistics import multimode
@@ -24,13 +25,17 @@ from fraudhouse.load.chunks import LINE, PROBLEM, Columns, column_names
 from fraudhouse.load.delimited import delimiter_of, first_rows, text_lines
 from fraudhouse.load.files import ends_with, find_files, format_of, is_packed, open_bytes
 from fraudhouse.load.numbers import is_numeric, read_numbers, unread
+from fraudhouse.load.places import File, fetching
+from fraudhouse.load.postgres import open_table
 from fraudhouse.load.readers import read_file, reading, sheet_rows, sheet_sizes
 from fraudhouse.load.texts import as_text
 from fraudhouse.load.times import joined_text, read_times
-from fraudhouse.settings.sources import Files, Source, TimeForm
+from fraudhouse.settings.addresses import is_postgres
+from fraudhouse.settings.sources import Files, Origin, Source, TimeForm
 
 _HEAD_BYTES = 4 * 2**20
 _HEAD_ROWS = 200
+_MOST_KEPT_BYTES = 256 * 2**20
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 #: This many more values read by one mark than by the other end the reading early.
 _DECISIVE = 1_000
@@ -52,11 +57,18 @@ class Survey(NamedTuple):
 
 
 def survey(path: str, sample_rows: int = 50_000, table: str | None = None) -> Survey:
-    source = Source(path=path, table=table)
-    paths = _paths(source)
-    with reading(paths[0].name, source):
-        source = _with_file_settings(source, paths)
-    columns = column_names(next(read_file(paths[0], source, Columns())))
+    """For Postgres, `table` may be a query."""
+    if is_postgres(path):
+        if not table:
+            raise FraudhouseError(f"{path} is a database, so set `table` to the one to read.")
+        is_query = re.match(r"(?i)\s*(\(|--|/\*|(select|with|table)\s)", table)
+        source = Source.model_validate({"path": path, "query" if is_query else "table": table})
+    else:
+        source = Source(path=path, table=table)
+        paths = _paths(source)
+        with reading(paths[0].name, source):
+            source = _with_file_settings(source, paths)
+    columns = column_names(next(_chunks(source, Columns())))
     if _holds_values(columns):  # They may be secrets, so none is shown or becomes a name.
         raise FraudhouseError(
             f"The first row of {path} holds values. Add a header row with the columns' names."
@@ -69,7 +81,7 @@ def survey(path: str, sample_rows: int = 50_000, table: str | None = None) -> Su
         if rows >= sample_rows:
             break
     if not rows:
-        broken = next(filter(len, read_file(paths[0], source, Columns())), None)
+        broken = next(filter(len, _chunks(source, Columns())), None)
         why = f" On line {broken[LINE][0]}, {broken[PROBLEM][0]}." if broken else ""
         raise FraudhouseError(f"{path} is empty: it has a header, but no rows that fit it.{why}")
     return Survey(source, columns, _as_text(parts, columns))
@@ -167,17 +179,31 @@ def _form_of_counts(counts: pa.Array, name: str, shown: str) -> TimeForm:
     )
 
 
-def _paths(files: Files) -> list[Path]:
-    paths = find_files(files, Path())
+def _paths(files: Files) -> list[File]:
+    paths = find_files(files, Path()).files
     if not paths:
         raise FraudhouseError(f"No file is at {files.path}. Give a file, a folder or a glob.")
-    return paths
+    is_kept = paths[0].is_remote and sum(path.size for path in paths) <= _MOST_KEPT_BYTES
+    return _downloaded(tuple(paths)) if is_kept else paths
+
+
+@lru_cache(4)
+def _downloaded(objects: tuple[File, ...]) -> list[File]:
+    """`init` goes through a source several times."""
+    return list(fetching(objects))
+
+
+def _chunks(files: Files, columns: Columns) -> Iterator[pa.Table]:
+    if isinstance(files, Origin) and is_postgres(files.path):
+        with open_table(files) as table:
+            yield from table.chunks(columns)
+    else:
+        for path in fetching(_paths(files)):
+            yield from read_file(path, files, columns)
 
 
 def _batches(files: Files, columns: Columns) -> Iterator[pa.Table]:
-    for path in _paths(files):
-        for rows in read_file(path, files, columns):
-            yield rows.filter(rows[PROBLEM].is_null())
+    return (rows.filter(rows[PROBLEM].is_null()) for rows in _chunks(files, columns))
 
 
 def _as_text(batches: Iterable[pa.Table], columns: list[str]) -> pa.Table:
@@ -189,7 +215,7 @@ def _as_text(batches: Iterable[pa.Table], columns: list[str]) -> pa.Table:
     return pa.concat_tables([empty, *parts], promote_options="default")
 
 
-def _with_file_settings(source: Source, paths: list[Path]) -> Source:
+def _with_file_settings(source: Source, paths: list[File]) -> Source:
     path, found = paths[0], source
     kind = format_of(path, source)
     if kind in ("csv", "jsonl"):
@@ -199,7 +225,7 @@ def _with_file_settings(source: Source, paths: list[Path]) -> Source:
     if kind == "excel" and not source.table and (sizes := sheet_sizes(path)):
         found = found.model_copy(update={"table": _only_table(sizes)})
     if kind == "csv":
-        ends = all(is_packed(each) or ends_with(each, "\r\n") for each in paths)
+        ends = all(each.is_remote or is_packed(each) or ends_with(each, "\r\n") for each in paths)
         sniffed = _delimiter(path, found)
         delimiter = None if sniffed == delimiter_of(path, source) else sniffed
         found = found.model_copy(update={"delimiter": delimiter, "final_line_break": ends})
@@ -219,11 +245,13 @@ def _only_table(sizes: dict[str, tuple[int, int]]) -> str:
     return tables[0]
 
 
-def _encoding(paths: list[Path], source: Source) -> str:
+def _encoding(paths: list[File], source: Source) -> str:
     head = b""
     for path in paths:
         with open_bytes(path, source) as stream:
             head += stream.read(_HEAD_BYTES - len(head))
+        if len(head) == _HEAD_BYTES:
+            break
     found = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise FraudhouseError("it is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
@@ -232,7 +260,7 @@ def _encoding(paths: list[Path], source: Source) -> str:
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
-def _delimiter(path: Path, source: Source) -> str:
+def _delimiter(path: File, source: Source) -> str:
     memory = MemoryFileSystem()  # The lines hold raw card numbers, so they stay off the disk.
     lines = (line.rstrip("\r\n") + "\n" for line in islice(text_lines(path, source), _HEAD_ROWS))
     memory.pipe("head.csv", "".join(lines).encode())

@@ -75,7 +75,8 @@ def _say_loads(warehouse: Warehouse) -> int:
         select
             source,
             count(*) as files,
-            max(case when store_position is not null then path end) as store,
+            max(case when store_position is not null or table_span is not null then path end)
+                as store,
             cast(sum(rows_new) as bigint) as new,
             cast(sum(rows_repeated) as bigint) as repeated,
             cast(sum(rows_amended) as bigint) as amended,
@@ -104,7 +105,8 @@ def _say_loads(warehouse: Warehouse) -> int:
 
 def _problem(feed: LabelFeed, state: dict[str, Any], now: int) -> str | None:
     if not state["reports"]:
-        return f"The feed {feed.title} has no reports. Check that its files arrive at {feed.path}."
+        what = "rows" if feed.rising else "files"
+        return f"The feed {feed.title} has no reports. Check that its {what} arrive at {feed.path}."
     if not state["matched"]:
         return (
             f"None of the {state['reports']:,} reports of the feed {feed.title} matches one"

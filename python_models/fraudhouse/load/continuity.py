@@ -52,16 +52,22 @@ def _definition(settings: SourceSettings, identity: list[Field]) -> dict[str, An
 def column_definitions(settings: SourceSettings) -> list[tuple[str, str, str]]:
     """Each stored column, what it is made from, and how. A change to these reaches history."""
     readings = {"status": settings.status_values, "label": settings.label_values}
+    # A query can give any column another meaning, as the SQL of a user's model can.
+    query = " ".join((settings.transactions.query or "").split())
+    query = query and hashlib.sha256(query.encode()).hexdigest()[:16]
     definitions = [("where", "", redact(settings.where or ""))]
     for field in transaction_fields(settings):
         if field.kind in (*STORED, *OUTCOME):
             sources = [settings.expressions.get(name) or plain_name(name) for name in field.columns]
-            reading = json.dumps(readings.get(field.kind), sort_keys=True)
+            reading = json.dumps(readings.get(field.kind), sort_keys=True) + query
             definitions.append((field.name, redact(json.dumps(sources)), reading))
     return definitions
 
 
 def reading_digest(settings: SourceSettings) -> str:
     """Changes with any setting that says how transactions are read."""
-    reading = settings.model_dump_json(include={*Roles.model_fields, "transactions"})
+    unrelated = {"rising", "overlap"} | (set() if settings.transactions.query else {"query"})
+    reading = settings.model_dump_json(
+        include={*Roles.model_fields, "transactions"}, exclude={"transactions": unrelated}
+    )
     return hashlib.sha256(reading.encode()).hexdigest()[:16]

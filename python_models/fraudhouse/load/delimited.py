@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, islice, tee
-from pathlib import Path
 from statistics import multimode
 
 import numpy as np
@@ -19,6 +18,7 @@ from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.chunks import LINE_TOO_LONG, MOST_LINE_BYTES, Columns, broken_chunk, chunk
 from fraudhouse.load.few import written
 from fraudhouse.load.files import DamagedFile, inner_ending, is_packed, open_bytes
+from fraudhouse.load.places import File
 from fraudhouse.settings.sources import Files
 
 OPEN_QUOTE = "a quote is not closed, so several lines ran together"
@@ -27,12 +27,15 @@ _FIRST_ROWS = 50
 LINE_BREAK = r"\r\n|\r|\n"
 
 
-def delimiter_of(path: Path, files: Files) -> str:
-    return files.delimiter or ("\t" if inner_ending(path, files) == ".tsv" else ",")
+def delimiter_of(file: File, files: Files) -> str:
+    return files.delimiter or ("\t" if inner_ending(file, files) == ".tsv" else ",")
 
 
-def text_lines(path: Path, files: Files) -> Iterator[str]:
-    with io.TextIOWrapper(open_bytes(path, files), files.encoding, newline="") as text:
+def text_lines(file: File, files: Files) -> Iterator[str]:
+    with (
+        open_bytes(file, files) as stream,
+        io.TextIOWrapper(stream, files.encoding, newline="") as text,
+    ):
         while line := text.readline(MOST_LINE_BYTES):
             if len(line) == MOST_LINE_BYTES:
                 raise FraudhouseError(LINE_TOO_LONG)
@@ -50,14 +53,14 @@ def _quote_of(text: Iterator[str], delimiter: str) -> str:
     return "'" if 2 * quoted >= len(lines) and not has_double_quotes else '"'
 
 
-def first_rows(path: Path, files: Files) -> Iterator[tuple[int, list[str]]]:
+def first_rows(file: File, files: Files) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, of any width, with their numbers. Slow: for headers only."""
-    yield from _head(path, files, delimiter_of(path, files))[1]
+    yield from _head(file, files, delimiter_of(file, files))[1]
 
 
-def _head(path: Path, files: Files, delimiter: str) -> tuple[str, Iterator[tuple[int, list[str]]]]:
+def _head(file: File, files: Files, delimiter: str) -> tuple[str, Iterator[tuple[int, list[str]]]]:
     """The quote character and the first rows, from one reading of the file."""
-    ahead, text = tee(text_lines(path, files))
+    ahead, text = tee(text_lines(file, files))
     quote = _quote_of(ahead, delimiter)
     rows = enumerate(csv.reader(text, delimiter=delimiter, quotechar=quote), start=1)
     return quote, ((number, row) for number, row in rows if "".join(row).strip())
@@ -79,14 +82,14 @@ def _width(header: list[str], rows: list[list[str]]) -> int:
     return len(header) if "".join(surplus).strip() else width
 
 
-def read_delimited(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
-    delimiter = delimiter_of(path, files)
-    quote, head = _head(path, files, delimiter)
+def read_delimited(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
+    delimiter = delimiter_of(file, files)
+    quote, head = _head(file, files, delimiter)
     header_number, header = take_header(head, files)
     width = _width(header, [row for _, row in islice(head, _FIRST_ROWS)])
     positions = columns.positions(header[:width])
     first_row = first_line = 1
-    for batch, skipped in _parse(path, files, delimiter, quote, width):
+    for batch, skipped in _parse(file, files, delimiter, quote, width):
         # A row's line is the sum of the heights of all rows before it, skipped ones included.
         heights = np.ones(len(batch) + len(skipped), np.int64)
         parsed = np.arange(len(heights))
@@ -111,7 +114,7 @@ def read_delimited(path: Path, files: Files, columns: Columns) -> Iterator[pa.Ta
 
 
 def _parse(
-    path: Path, files: Files, delimiter: str, quote: str, width: int
+    file: File, files: Files, delimiter: str, quote: str, width: int
 ) -> Iterator[tuple[pa.RecordBatch, list[InvalidRow]]]:
     """Batches of the rows with `width` fields, each with the other rows that lie among them."""
     waiting: deque[InvalidRow] = deque()
@@ -124,7 +127,7 @@ def _parse(
     no_rows = _no_rows(width)
     schema = no_rows.schema
     try:
-        with open_bytes(path, files) if is_packed(path) else pa.OSFile(str(path)) as stream:
+        with open_bytes(file, files) if is_packed(file) else file.open_for_arrow() as stream:
             batches = open_csv(
                 stream,
                 # Only a single thread numbers the rows that it skips.

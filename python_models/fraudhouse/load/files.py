@@ -1,15 +1,16 @@
-"""Finds a source's files, and opens them as bytes."""
+"""Finds a source's files, tells their formats, and unpacks them."""
 
 import glob
 import gzip
 import os
-import time
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.load.places import File, Listing, is_hidden, list_place
 from fraudhouse.settings.sources import FileFormat, Files
 
 FORMATS: dict[str, FileFormat] = {
@@ -36,8 +37,6 @@ LOOSE_FORMATS: dict[str, FileFormat] = {
 PACKED = (".gz", ".zip")
 UNFINISHED_ENDINGS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".wal")
 
-#: A file that looks cut off is waited for until it has been left alone this long.
-SETTLE_SECONDS = 600
 MOST_PACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 64 * 2**20
 
@@ -46,82 +45,74 @@ class DamagedFile(FraudhouseError):
     """A file that cannot be read to its end, as one that is still being written cannot."""
 
 
-def find_files(files: Files, base: Path, outside: Iterable[Path] = ()) -> list[Path]:
-    """The files at `files.path` by name, less hidden and lock files and those under `outside`."""
-    given = Path(files.path or "").expanduser()
-    place = base / given
-    if place.is_file():
-        return [place]
-    if place.is_dir():
-        endings = (*FORMATS, *PACKED)
+def find_files(files: Files, base: Path, outside: Iterable[str] = ()) -> Listing:
+    """The files at `files.path` by name, less unfinished ones and those at or under `outside`."""
+    found, is_folder = list_place(files.path or "", base)
+    if is_folder or glob.has_magic(files.path or ""):
+        endings = (*FORMATS, *PACKED) if is_folder and not files.format else ""
+        excluded = set(map(os.path.normpath, outside))
+        folders = tuple(place + os.sep for place in excluded if Path(place).is_dir())
         found = [
-            path for path in _walk(place) if files.format or path.name.lower().endswith(endings)
+            file
+            for file in found
+            if (name := file.name.lower()).endswith(endings)
+            and not name.endswith(UNFINISHED_ENDINGS)
+            and (place := os.path.normpath(file.address)) not in excluded
+            and not place.startswith(folders)
         ]
-    else:
-        matches = glob.glob(str(given), root_dir=base, recursive=True)  # noqa: PTH207
-        found = [base / match for match in matches if (base / match).is_file()]
-    excluded = {os.path.normpath(path) for path in outside}
-    folders = tuple(path + os.sep for path in excluded if Path(path).is_dir())
-    return sorted(
-        path
-        for path in found
-        if not _is_hidden(path.name)
-        and not path.name.lower().endswith(UNFINISHED_ENDINGS)
-        and os.path.normpath(path) not in excluded
-        and not os.path.normpath(path).startswith(folders)
-    )
+    return Listing(sorted(found, key=lambda file: _in_order(file.address)), is_folder)
 
 
-def _walk(folder: Path) -> Iterable[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _is_hidden(name)]
-        yield from (Path(parent, name) for name in names)
+def _in_order(address: str) -> list[str]:
+    return address.replace(os.sep, "/").split("/")
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "_"))
+def is_packed(file: File) -> bool:
+    return file.address.lower().endswith(PACKED)
 
 
-def is_packed(path: Path) -> bool:
-    return path.suffix.lower() in PACKED
+def _is_zip(file: File) -> bool:
+    return file.address.lower().endswith(".zip")
 
 
-def is_recent(path: Path) -> bool:
-    return time.time() - path.stat().st_mtime < SETTLE_SECONDS
-
-
-def inner_ending(path: Path, files: Files) -> str:
+def inner_ending(file: File, files: Files) -> str:
     """The ending of the file itself, or of the one packed in it."""
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
+    if _is_zip(file):
+        with file.open() as stream, zipfile.ZipFile(stream) as archive:
             return Path(_member(archive, files)).suffix.lower()
-    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
+    return os.path.splitext(file.address.lower().removesuffix(".gz"))[1]  # noqa: PTH122
 
 
-def format_of(path: Path, files: Files) -> FileFormat:
-    found = files.format or (FORMATS | LOOSE_FORMATS).get(inner_ending(path, files))
+def format_of(file: File, files: Files) -> FileFormat:
+    found = files.format or (FORMATS | LOOSE_FORMATS).get(inner_ending(file, files))
     if found is None:
         raise FraudhouseError(
             "its format is unknown. Set `format` to csv, parquet, jsonl, excel or duckdb."
         )
-    if is_packed(path) and found not in ("csv", "jsonl"):
+    if is_packed(file) and found not in ("csv", "jsonl"):
         raise FraudhouseError(f"a {found} file cannot be read inside a .gz or .zip. Unpack it.")
     return found
 
 
-def open_bytes(path: Path, files: Files) -> IO[bytes]:
+@contextmanager
+def open_bytes(file: File, files: Files) -> Iterator[IO[bytes]]:
     """Unpacks as it is read, so that no raw card number is written to a temporary file."""
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            return archive.open(_member(archive, files))
-    return cast(IO[bytes], gzip.open(path)) if is_packed(path) else path.open("rb")
+    with file.open() as stream:
+        if _is_zip(file):
+            with zipfile.ZipFile(stream) as archive, archive.open(_member(archive, files)) as inner:
+                yield inner
+        elif is_packed(file):
+            with gzip.open(stream) as inner_stream:
+                yield cast(IO[bytes], inner_stream)
+        else:
+            yield stream
 
 
 def _member(archive: zipfile.ZipFile, files: Files) -> str:
     names = [
         member.filename
         for member in archive.infolist()
-        if not member.is_dir() and not any(map(_is_hidden, Path(member.filename).parts))
+        if not member.is_dir() and not any(map(is_hidden, Path(member.filename).parts))
     ]
     if files.table in names:
         return str(files.table)
@@ -133,9 +124,9 @@ def _member(archive: zipfile.ZipFile, files: Files) -> str:
     return names[0]
 
 
-def check_unpacked_size(path: Path, files: Files) -> None:
-    limit = max(ALWAYS_UNPACKED_BYTES, MOST_PACKING_RATIO * path.stat().st_size)
-    with open_bytes(path, files) as stream:
+def check_unpacked_size(file: File, files: Files) -> None:
+    limit = max(ALWAYS_UNPACKED_BYTES, MOST_PACKING_RATIO * file.size)
+    with open_bytes(file, files) as stream:
         while stream.read(2**20):
             if stream.tell() > limit:
                 raise FraudhouseError(
@@ -144,8 +135,8 @@ def check_unpacked_size(path: Path, files: Files) -> None:
                 )
 
 
-def ends_with(path: Path, characters: str) -> bool:
+def ends_with(file: File, characters: str) -> bool:
     """Whether the last character is one of these ASCII ones, in UTF-16 too."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 4))
-        return file.read().rstrip(b"\0")[-1:] in characters.encode()
+    with file.open() as stream:
+        stream.seek(max(0, file.size - 4))
+        return stream.read(4).rstrip(b"\0")[-1:] in characters.encode()

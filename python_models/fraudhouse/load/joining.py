@@ -1,12 +1,11 @@
 """Adds the columns of a second set of files to the transactions with the same id."""
 
-from pathlib import Path
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.chunks import LINE, PROBLEM, Columns, column_names
+from fraudhouse.load.places import File, fetching
 from fraudhouse.load.readers import read_file
 from fraudhouse.load.texts import as_name, as_text
 from fraudhouse.settings.sources import Files
@@ -15,17 +14,17 @@ from fraudhouse.settings.sources import Files
 class JoinedColumns:
     """Those of the `wanted` columns that the files have, held in memory as text."""
 
-    def __init__(self, paths: list[Path], files: Files, id_column: str, wanted: list[str]) -> None:
-        if not paths:
+    def __init__(self, found: list[File], files: Files, id_column: str, wanted: list[str]) -> None:
+        if not found:
             raise FraudhouseError(
                 f"No file is at {files.path}, where `transactions.join` points. Put it there."
             )
         self.id_column = id_column
         columns = Columns(wanted, optional=set(wanted) - {id_column})
         parts = [
-            self._as_text(chunk, path)
-            for path in paths
-            for chunk in read_file(path, files, columns)
+            self._as_text(chunk, file)
+            for file in fetching(found)
+            for chunk in read_file(file, files, columns)
         ]
         rows = pa.concat_tables(parts, promote_options="default")
         all_ids, lines = rows[id_column], rows[LINE]
@@ -42,11 +41,11 @@ class JoinedColumns:
         self.rows = rows.combine_chunks()
         self.names = [name for name in rows.column_names if name != id_column]
 
-    def _as_text(self, chunk: pa.Table, path: Path) -> pa.Table:
+    def _as_text(self, chunk: pa.Table, file: File) -> pa.Table:
         if len(broken := chunk.filter(chunk[PROBLEM].is_valid())):
             # Its transaction would be scored as if it had no such row, and never again.
             raise FraudhouseError(
-                f"Line {broken[LINE][0]} of {path.name} is broken: {broken[PROBLEM][0]}."
+                f"Line {broken[LINE][0]} of {file.name} is broken: {broken[PROBLEM][0]}."
                 " Correct that line. Nothing is loaded while a joined file has a broken one."
             )
         return pa.table(

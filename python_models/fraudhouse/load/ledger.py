@@ -29,6 +29,9 @@ class Load:
     precedence: int | None = None
     #: The days read from the user's model, with their fingerprints, as JSON.
     model_days: str | None = None
+    #: Which rows of a table in Postgres it has, and where that reading ended, as JSON.
+    table_span: str | None = None
+    table_window: str | None = None
     #: Why none of its rows can be loaded.
     held_reason: str | None = None
     #: The settings under which an earlier run's checks held it. The hold lasts while they do.
@@ -127,6 +130,8 @@ class Ledger:
             and (_content(load) in self._originals or _content(load) in self._to_reread)
             and not (self.is_withdrawing and load["rows_conflicting"])
         ]
+        self._spans = {_content(load): load for load in loads if load.get("table_span")}
+        self._windows = {x["source"]: x["last_window"] for x in loads if x.get("last_window")}
         #: The sources that have rows in the warehouse.
         self.sources = {
             load["source"]
@@ -151,6 +156,18 @@ class Ledger:
     def model_days(self) -> dict[str, str]:
         """The fingerprint that each day of the user's model had when it was last read."""
         return {day: mark for days in self._model_days for day, mark in json.loads(days).items()}
+
+    def spans(self, source: str) -> list[dict[str, Any]]:
+        """The latest load of each span of a table, in the order in which they first came."""
+        return [load for load in self._spans.values() if load["source"] == source]
+
+    def window(self, source: str) -> str | None:
+        return self._windows.get(source)
+
+    def enter_span(self, source: str, path: str) -> Load:
+        """Two spans can have the same bounds, so each is known by its first load's number."""
+        name = f"span {self._last_id + 1}"
+        return self.enter(source, path, name, name)
 
     def enter_model(self, name: str, days: dict[str, str]) -> Load:
         self._last_id += 1

@@ -30,6 +30,7 @@ from fraudhouse.load.files import (
 from fraudhouse.load.layouts import transaction_layout
 from fraudhouse.load.list_columns import DATE, MOST_TITLE_ROWS, ListHeader, Places
 from fraudhouse.load.masking import describe
+from fraudhouse.load.places import File, fetching, file_at
 from fraudhouse.load.readers import read_file, reading, sheet_rows
 from fraudhouse.load.texts import as_text, without_placeholders
 from fraudhouse.load.times import DAY, is_date_alone, read_times
@@ -53,15 +54,15 @@ _UNKNOWN_ENCODING = (
 Row = tuple[int, list[str]]
 
 
-def list_files(name: str, settings: Settings, project_dir: Path) -> list[Path]:
+def list_files(name: str, settings: Settings, project_dir: Path) -> list[File]:
     """An empty folder is an empty list. Any other path with no file is taken for a mistake."""
     source = settings.lists[name]
     if not source.path:
         return []
-    found = find_files(source.model_copy(update={"format": "csv"}), project_dir)
-    if (project_dir / Path(source.path).expanduser()).is_dir():
+    found, is_folder = find_files(source.model_copy(update={"format": "csv"}), project_dir)
+    if is_folder:
         endings = (*FORMATS, *LOOSE_FORMATS, *PACKED)
-        return [path for path in found if source.format or path.name.lower().endswith(endings)]
+        return [file for file in found if source.format or file.name.lower().endswith(endings)]
     if not found:
         raise FraudhouseError(
             f"Setting `lists.{name}`: there is no file at {redact(source.path)}. Correct the"
@@ -70,12 +71,12 @@ def list_files(name: str, settings: Settings, project_dir: Path) -> list[Path]:
     return found
 
 
-def read_list(name: str, paths: Iterable[Path], settings: Settings, guard: CardGuard) -> pa.Table:
+def read_list(name: str, found: Iterable[File], settings: Settings, guard: CardGuard) -> pa.Table:
     """The distinct entries, by value."""
     parts = [ENTRIES.empty_table()]
     try:
-        for path in paths:
-            parts.append(_ListFile(path, name, settings).entries(guard))
+        for file in fetching(found):
+            parts.append(_ListFile(file, name, settings).entries(guard))
     except FraudhouseError as error:
         raise FraudhouseError(f"Setting `lists.{name}`: {error}") from None
     return query("select distinct * from batch order by all", pa.concat_tables(parts)).cast(ENTRIES)
@@ -86,26 +87,29 @@ def read_values(
 ) -> set[str]:
     """The stored form of an entity's values, from a file that is read as a list, or from lines."""
     settings = settings.model_copy(update={"lists": {entity: ValueList(entity=entity)}})
-    file = _ListFile(source if isinstance(source, Path) else Path("-"), entity, settings)
-    entries = file.entries(guard) if isinstance(source, Path) else file.lines(source, guard)
+    if isinstance(source, Path):
+        file = file_at(source) or File(str(source), 0, 0)
+        entries = _ListFile(file, entity, settings).entries(guard)
+    else:
+        entries = _ListFile(File("-", 0, 0), entity, settings).lines(source, guard)
     values = set(entries["value"].drop_null().to_pylist())
     # A published `card_id` is taken both as it is and as a raw value, but is only one card.
     return values - {guard.digest(value) for value in values}
 
 
 class _ListFile:
-    def __init__(self, path: Path, name: str, settings: Settings) -> None:
-        self.path, self.name, self.settings = path, name, settings
+    def __init__(self, file: File, name: str, settings: Settings) -> None:
+        self.file, self.name, self.settings = file, name, settings
         self.source: ValueList = settings.lists[name]
         self.header = ListHeader(name, self.source, settings.entities[self.source.entity])
         self.is_encoding_unknown = False
 
     def entries(self, guard: CardGuard) -> pa.Table:
-        with reading(self.path.name, self.source):
+        with reading(self.file.name, self.source):
             self._settle_its_form()
-            is_text = format_of(self.path, self.source) in ("csv", "excel")
-        chunks = [] if is_text else list(read_file(self.path, self.source, Columns()))
-        with reading(self.path.name, self.source):
+            is_text = format_of(self.file, self.source) in ("csv", "excel")
+        chunks = [] if is_text else list(read_file(self.file, self.source, Columns()))
+        with reading(self.file.name, self.source):
             places, rows = self._of_lines() if is_text else self._of_named_columns(chunks)
             if not len(rows):
                 return ENTRIES.empty_table()
@@ -128,15 +132,15 @@ class _ListFile:
 
     def _settle_its_form(self) -> None:
         """Lists are made by hand, each in its own way, so what a file plainly shows is taken."""
-        if not self.source.format and inner_ending(self.path, self.source) not in (
+        if not self.source.format and inner_ending(self.file, self.source) not in (
             FORMATS | LOOSE_FORMATS
         ):
             self._set(format="csv")
-        if format_of(self.path, self.source) != "csv":
+        if format_of(self.file, self.source) != "csv":
             return
-        if is_packed(self.path):
-            check_unpacked_size(self.path, self.source)
-        with open_bytes(self.path, self.source) as stream:
+        if is_packed(self.file):
+            check_unpacked_size(self.file, self.source)
+        with open_bytes(self.file, self.source) as stream:
             if stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
                 self._set(encoding="utf-16")
         if "encoding" not in self.source.model_fields_set and not self._is_utf8():
@@ -145,14 +149,14 @@ class _ListFile:
             self.is_encoding_unknown = codecs.lookup(own).name.startswith("utf")
             self._set(encoding="cp1252" if self.is_encoding_unknown else own)
         lines = (
-            x for x in text_lines(self.path, self.source) if x.strip() and not _COMMENT.match(x)
+            x for x in text_lines(self.file, self.source) if x.strip() and not _COMMENT.match(x)
         )
         if not self.source.delimiter:
             head = islice(lines, self.source.skip_rows, self.source.skip_rows + MOST_TITLE_ROWS)
             self._set(delimiter=self._delimiter(list(head)))
 
     def _is_utf8(self) -> bool:
-        with open_bytes(self.path, self.source) as stream:
+        with open_bytes(self.file, self.source) as stream:
             try:
                 for _ in codecs.iterdecode(iter(lambda: stream.read(2**20), b""), "utf-8"):
                     pass
@@ -162,7 +166,7 @@ class _ListFile:
 
     def _delimiter(self, lines: list[str]) -> str:
         """That of the header or of a dated entry, as a title or an undated entry may show none."""
-        marks = delimiter_of(self.path, self.source) + "\t;,"
+        marks = delimiter_of(self.file, self.source) + "\t;,"
         splits = [(mark, x.replace('"', "").split(mark)) for x, mark in product(lines, marks)]
         headers = (mark for mark, cells in splits if self.header.is_header(cells))
         dated = (mark for mark, cells in splits if any(map(DATE.search, cells[1:])))
@@ -174,10 +178,10 @@ class _ListFile:
         self.source = self.source.model_copy(update=found)
 
     def _of_lines(self) -> tuple[Places, pa.Table]:
-        read = sheet_rows if format_of(self.path, self.source) == "excel" else first_rows
+        read = sheet_rows if format_of(self.file, self.source) == "excel" else first_rows
         rows: Iterator[Row] = (
             (number, cells)
-            for number, cells in read(self.path, self.source)
+            for number, cells in read(self.file, self.source)
             if not _COMMENT.match(cells[0])
             and not (number == 1 and _DELIMITER_LINE.match(cells[0]))
         )
@@ -196,7 +200,7 @@ class _ListFile:
         columns = [as_text(pa.array(column, pa.string())) for column in zip_longest(*cells)]
         columns += [pa.nulls(len(lines), pa.string())] * (places.width - len(columns))
         rows = chunk({str(at): columns[at] for at in places.wanted}, lines)
-        delimiter = delimiter_of(self.path, self.source)
+        delimiter = delimiter_of(self.file, self.source)
         for surplus in columns[places.width :]:
             self._refuse(
                 rows,

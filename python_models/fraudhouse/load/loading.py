@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -24,11 +24,13 @@ from fraudhouse.load.joining import JoinedColumns
 from fraudhouse.load.keys import read_key
 from fraudhouse.load.layouts import TRANSACTIONS, Layout, feed_layout, transaction_layout
 from fraudhouse.load.ledger import LINES_PER_LOAD, Ledger, Load
+from fraudhouse.load.places import File, Listing
 from fraudhouse.load.served import PRECEDENCE, Served
 from fraudhouse.load.withheld import Withheld
 from fraudhouse.progress import say
 from fraudhouse.settings import Settings
-from fraudhouse.settings.sources import Files, LabelFeed
+from fraudhouse.settings.addresses import is_postgres
+from fraudhouse.settings.sources import Files, LabelFeed, Origin
 
 MOST_BROKEN_SHARE = 0.01
 #: With this many broken rows, and more broken than sound, the rest of a file is not read.
@@ -40,6 +42,7 @@ _LOADS = pa.schema(
     | dict.fromkeys(("source", "path", "stamp", "content_hash", "key_columns"), pa.string())
     | dict.fromkeys(("model_days", "memory", "held_reason", "held_under"), pa.string())
     | dict.fromkeys(("absent_columns", "currency_sign", "loss"), pa.string())
+    | dict.fromkeys(("table_span", "table_window"), pa.string())
     | {"store_position": pa.int64()}
     | dict.fromkeys(("is_accepted", "is_reread", "is_really_utf8"), pa.bool_())
 )
@@ -132,13 +135,15 @@ class Loading:
             loads[-1].memory = self.memory.to_json()
         return pa.Table.from_pylist(list(map(vars, loads)), _LOADS)
 
-    def _find(self, files: Files, *others: Path) -> list[Path]:
+    def _find(self, files: Files, *others: File) -> Listing:
+        if is_postgres(files.path):
+            return Listing([])
         own = [
             self.project_dir / name for name in (self.settings.warehouse, "target", "dbt_packages")
         ]
         place = os.path.normpath(self.project_dir / (files.path or ""))
-        outside = [path for path in own if not Path(place).is_relative_to(os.path.normpath(path))]
-        return find_files(files, self.project_dir, [*outside, *others])
+        outside = [str(x) for x in own if not Path(place).is_relative_to(os.path.normpath(x))]
+        return find_files(files, self.project_dir, [*outside, *(file.address for file in others)])
 
     def _transaction_chunks(self) -> Iterator[tuple[Load, pa.Table]]:
         source, layout = self.settings.transactions, self.layout
@@ -148,17 +153,7 @@ class Loading:
                 f"model {source.model}", self.model, layout, self._columns(), self.guard.key
             )
         else:
-            join_paths = self._find(source.join) if source.join else []
-            # An export that carries its own disputes is a feed as well.
-            feeds = [feed for feed in self.settings.labels if feed.path != source.path]
-            feed_paths = [path for feed in feeds for path in self._find(feed)]
-            paths = self._find(source, *join_paths, *feed_paths) if source.path else []
-            if source.join and self.arrivals.has_new(TRANSACTIONS, paths):
-                self._joined = JoinedColumns(join_paths, source.join, str(self.settings.id), wanted)
-            columns = cache(self._columns)
-            chunks = self.arrivals.from_files(
-                TRANSACTIONS, paths, source, lambda load: columns(load.is_reread, load.is_accepted)
-            )
+            chunks = self._arriving_transactions(wanted)
         unseen = set(wanted) - set(self._joined.names if self._joined else ())
         has_chunks = False
         for load, chunk in chunks:
@@ -171,6 +166,35 @@ class Loading:
                 " to rank without labels."
             )
 
+    def _arriving_transactions(self, wanted: list[str]) -> Iterator[tuple[Load, pa.Table]]:
+        source, columns = self.settings.transactions, cache(self._columns)
+        joined = self._find(source.join).files if source.join else []
+        found = []
+        if source.path and not is_postgres(source.path):
+            # An export that carries its own disputes is a feed as well.
+            feeds = [feed for feed in self.settings.labels if feed.path != source.path]
+            reports = [file for feed in feeds for file in self._find(feed).files]
+            found = self._find(source, *joined, *reports).files
+        if source.join and (is_postgres(source.path) or self.arrivals.has_new(TRANSACTIONS, found)):
+            self._joined = JoinedColumns(joined, source.join, str(self.settings.id), wanted)
+        return self._arriving(
+            TRANSACTIONS,
+            source,
+            found,
+            lambda load: columns(load.is_reread, load.is_accepted) if load else columns(),
+        )
+
+    def _arriving(
+        self,
+        name: str,
+        origin: Origin,
+        found: list[File],
+        columns: Callable[[Load | None], Columns],
+    ) -> Iterator[tuple[Load, pa.Table]]:
+        if is_postgres(origin.path):
+            return self.arrivals.from_table(name, origin, columns, self.guard.key or b"")
+        return self.arrivals.from_files(name, found, origin, columns)
+
     def _columns(self, is_reread: bool = False, is_accepted: bool = False) -> Columns:
         """An old file may lack the columns of a changed role, and an accepted one any detail."""
         details = ("entity", "number", "category", "kept") if is_accepted else ()
@@ -182,18 +206,16 @@ class Loading:
         return columns
 
     def _report_chunks(self, feed: LabelFeed, layout: Layout) -> Iterator[tuple[Load, pa.Table]]:
-        is_missing = (
-            not glob.has_magic(feed.path)
-            and not (self.project_dir / Path(feed.path).expanduser()).exists()
-        )
+        paths, is_folder = self._find(feed)
+        is_missing = not (paths or is_folder or glob.has_magic(feed.path) or is_postgres(feed.path))
         if is_missing and feed.lists_every_fraud and feed.title not in self.ledger.sources:
             raise FraudhouseError(
                 f"Nothing is at {feed.path}, the `path` of the label feed {feed.title}."
                 " Correct it, or make that folder."
             )
-        columns, paths = layout.columns(optional=REMARKS), self._find(feed)
+        columns = layout.columns(optional=REMARKS)
         key_columns = ",".join(sorted(key_fields(feed, self.settings)))
-        for load, chunk in self.arrivals.from_files(feed.title, paths, feed, lambda _: columns):
+        for load, chunk in self._arriving(feed.title, feed, paths, lambda _: columns):
             load.key_columns, load.precedence = key_columns, PRECEDENCE[feed.kind]
             yield load, chunk
 
@@ -278,6 +300,11 @@ class Loading:
             raise FraudhouseError(
                 "No transaction would be left. Put the corrected file in place first, or pass"
                 " --allow-reload to read the same one with corrected settings."
+            )
+        if is_postgres(source.path):
+            raise FraudhouseError(
+                f"{source.table or 'The query'} at {source.path} has no rows. Correct"
+                " `transactions`, or build once it has some."
             )
         if has_files:
             raise FraudhouseError(

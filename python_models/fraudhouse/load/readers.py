@@ -1,14 +1,14 @@
 """Reads a file of any format in chunks, and turns each way that can fail into a plain error."""
 
 import csv
+import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -17,11 +17,12 @@ import pyarrow as pa
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
-from fraudhouse.errors import FraudhouseError
+from fraudhouse.errors import FraudhouseError, Unreachable
 from fraudhouse.load.cards import mask_cards, redact
 from fraudhouse.load.chunks import CHUNK_ROWS, LINE_TOO_LONG, Columns, broken_chunk, chunk
 from fraudhouse.load.delimited import read_delimited, take_header, text_lines
 from fraudhouse.load.files import DamagedFile, check_unpacked_size, format_of, is_packed
+from fraudhouse.load.places import REQUEST_BYTES, File
 from fraudhouse.quoting import quoted_name
 from fraudhouse.settings.sources import Files
 
@@ -38,7 +39,7 @@ _DAMAGE = (
 )
 
 
-def read_file(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
+def read_file(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
     """At least one chunk. Text formats give text; the others keep their own types."""
     readers = {
         "csv": read_delimited,
@@ -47,11 +48,11 @@ def read_file(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
         "excel": _read_workbook,
         "duckdb": _read_database,
     }
-    with reading(path.name, files):
-        reader = readers[format_of(path, files)]
-        if is_packed(path):
-            check_unpacked_size(path, files)
-        yield from reader(path, files, columns)
+    with reading(file.name, files):
+        reader = readers[format_of(file, files)]
+        if is_packed(file):
+            check_unpacked_size(file, files)
+        yield from reader(file, files, columns)
 
 
 @contextmanager
@@ -60,6 +61,8 @@ def reading(name: str, files: Files) -> Iterator[None]:
     name = mask_cards(name)
     try:
         yield
+    except Unreachable:
+        raise
     except FraudhouseError as error:
         raise type(error)(f"Cannot read {name}: {redact(str(error))}") from None
     except (UnicodeError, *_DAMAGE) as error:
@@ -78,31 +81,40 @@ def read_relation(relation: duckdb.DuckDBPyRelation, columns: Columns) -> Iterat
     positions = columns.positions(relation.columns)
     wanted = ", ".join(f"#{at + 1} as c{n}" for n, at in enumerate(positions.values()))
     batches = relation.project(wanted).to_arrow_reader(CHUNK_ROWS)
-    yield from _numbered(batches, batches.schema, {n: at for at, n in enumerate(positions)})
+    yield from numbered(
+        chain(batches, [batches.schema.empty_table()]), {n: at for at, n in enumerate(positions)}
+    )
 
 
-def _read_parquet(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
-    with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
-        schema = file.schema_arrow
+def _read_parquet(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
+    # Each column is read through a buffer of its own.
+    size = REQUEST_BYTES // 8 if file.is_remote else 2**16
+    with (
+        file.open_for_arrow(is_buffered=False) as stream,
+        pyarrow.parquet.ParquetFile(stream, buffer_size=size, pre_buffer=False) as stored,
+    ):
+        schema = stored.schema_arrow
         names = {name: schema.names[at] for name, at in columns.positions(schema.names).items()}
-        batches = file.iter_batches(CHUNK_ROWS, columns=list(dict.fromkeys(names.values())))
-        yield from _numbered(batches, schema, names)
+        batches = stored.iter_batches(CHUNK_ROWS, columns=list(dict.fromkeys(names.values())))
+        yield from numbered(chain(batches, [schema.empty_table()]), names)
 
 
-def _numbered(
-    batches: Iterator[pa.RecordBatch], schema: pa.Schema, columns: dict[str, Any]
+def numbered(
+    batches: Iterable[pa.RecordBatch | pa.Table], columns: dict[str, Any]
 ) -> Iterator[pa.Table]:
     """`columns` gives each wanted column's name or position in the batches."""
     line = 1
-    for batch in chain(batches, [schema.empty_table()]):
+    for batch in batches:
         cells = {name: batch[own] for name, own in columns.items()}
         yield chunk(cells, np.arange(line, line + len(batch)))
         line += len(batch)
 
 
-def _read_database(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
+def _read_database(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
+    if file.is_remote:
+        raise FraudhouseError("DuckDB opens a database only on a disk. Export it as Parquet.")
     config: dict[str, Any] = {"enable_external_access": False, "temp_directory": ""}
-    with duckdb.connect(path, read_only=True, config=config) as database:
+    with duckdb.connect(file.address, read_only=True, config=config) as database:
         found = database.sql("select table_schema, table_name from information_schema.tables")
         tables = {
             f"{schema}.{name}".removeprefix("main."): f"{quoted_name(schema)}.{quoted_name(name)}"
@@ -122,26 +134,28 @@ def _choose_table(names: list[str], files: Files) -> str:
     return fitting[0]
 
 
-def _open_workbook(path: Path) -> CalamineWorkbook:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
-                raise FraudhouseError("it unpacks to over the limit of 1 GiB. Save it as CSV.")
-    return CalamineWorkbook.from_path(path)
+def _open_workbook(file: File) -> CalamineWorkbook:
+    with file.open() as stream:
+        if zipfile.is_zipfile(stream):
+            with zipfile.ZipFile(stream) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
+                    raise FraudhouseError("it unpacks to over the limit of 1 GiB. Save it as CSV.")
+        stream.seek(0)
+        return CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
 
 
-def sheet_sizes(path: Path) -> dict[str, tuple[int, int]]:
+def sheet_sizes(file: File) -> dict[str, tuple[int, int]]:
     """The rows and columns of each sheet, where the workbook has several to choose from."""
-    with _open_workbook(path) as workbook:
+    with _open_workbook(file) as workbook:
         names = workbook.sheet_names if len(workbook.sheet_names) > 1 else []
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         return {sheet.name: (sheet.height, sheet.width) for sheet in sheets}
 
 
-def sheet_rows(path: Path, files: Files) -> Iterator[tuple[int, list[str]]]:
+def sheet_rows(file: File, files: Files) -> Iterator[tuple[int, list[str]]]:
     """The rows of a sheet that are not empty, as text, with their numbers."""
-    empty = [] if files.table else [n for n, size in sheet_sizes(path).items() if not size[0]]
-    with _open_workbook(path) as workbook:
+    empty = [] if files.table else [n for n, size in sheet_sizes(file).items() if not size[0]]
+    with _open_workbook(file) as workbook:
         names = [name for name in workbook.sheet_names if name not in empty]
         sheet = workbook.get_sheet_by_name(_choose_table(names, files), load_merged_cells=False)
         for number, cells in enumerate(sheet.iter_rows() if sheet.height else [], start=1):
@@ -160,8 +174,8 @@ def _cell_text(cell: object, decimal_mark: str) -> str:
     return str(cell)
 
 
-def _read_workbook(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
-    rows = sheet_rows(path, files)
+def _read_workbook(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
+    rows = sheet_rows(file, files)
     positions = columns.positions(take_header(rows, files)[1])
     while some := list(islice(rows, CHUNK_ROWS)):
         cells = {name: [row[at] or None for _, row in some] for name, at in positions.items()}
@@ -185,9 +199,9 @@ class JsonRecords:
             return None
 
 
-def _read_json_lines(path: Path, files: Files, columns: Columns) -> Iterator[pa.Table]:
+def _read_json_lines(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
     decoder = JsonRecords(files.decimal_mark)
-    lines = ((n, line) for n, line in enumerate(text_lines(path, files), 1) if line.strip())
+    lines = ((n, line) for n, line in enumerate(text_lines(file, files), 1) if line.strip())
     header: dict[str, Any] = {}
     while some := list(islice(lines, CHUNK_ROWS)):
         records, broken = {}, {}

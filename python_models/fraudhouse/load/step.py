@@ -106,7 +106,7 @@ def _simulate_if_asked(warehouse: Warehouse) -> None:
     source = warehouse.settings.transactions
     if source.simulate_rows and source.path:
         create_key_file(warehouse.project_dir)
-        if not find_files(source, warehouse.project_dir):
+        if not find_files(source, warehouse.project_dir).files:
             from fraudhouse.simulate import write_files
 
             folder = (warehouse.project_dir / source.path).parent

@@ -42,7 +42,8 @@ def for_sql(settings: Settings) -> dict[str, Any]:
     fields = possible_fields(settings)
     named = [field.name for field in fields if field.kind in ("card", "entity", "kept")]
     meanings = {TRANSACTIONS: settings.label_values} | {f.title: f.values for f in settings.labels}
-    as_given = {"where", "expressions", "labels", "features"}
+    as_given: dict[str, Any] = dict.fromkeys(("where", "expressions", "labels", "features"), True)
+    as_given["transactions"] = {"query"}
     return settings.model_dump(mode="json", exclude=as_given) | {
         "entity_names": sorted(settings.entities),
         "numeric_columns": list(map(slug, settings.numeric)),

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from fraudhouse.settings.addresses import is_postgres
 from fraudhouse.settings.base import Section
 from fraudhouse.settings.features import Names, check_column_names
 from fraudhouse.settings.sources import Files, TimeForm
@@ -16,7 +17,9 @@ class ValueList(TimeForm, Files):
     """Values of one entity, such as blocked devices."""
 
     path: str | None = Field(
-        None, description="A file, a folder or a glob. Without it, only analysts add entries."
+        None,
+        description="A file, a folder or a glob, here or at s3://. Without it, only analysts add"
+        " entries.",
     )
     entity: str = Field(description="The entity whose values it holds, such as card or device.")
     column: Names = Field(
@@ -90,4 +93,6 @@ class AlertSettings(Section):
     @classmethod
     def _lists_can_name_columns(cls, lists: dict[str, ValueList]) -> dict[str, ValueList]:
         check_column_names(lists, "list", MOST_LISTS)
+        if any(is_postgres(each.path) for each in lists.values()):
+            raise ValueError("a list is read from files, so export its table to one")
         return lists

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from fraudhouse.settings.addresses import check_address, is_postgres, is_remote
 from fraudhouse.settings.base import Section
 
 DAY = 86_400
@@ -24,8 +25,11 @@ LabelValues = dict[Value, Meaning]
 #: In a map of values, this key stands for every value that has no other meaning.
 ALL_OTHERS = "*"
 
+#: What the tables call the product's own sources, so no label feed can be named so.
+OWN_SOURCES = ("transactions", "unreported", "served", "posted", "review")
 #: What a label feed can join on, besides entities and kept columns.
 BUILT_IN_KEYS = ("transaction_id", "alert_id", "amount", "occurred_at", "occurred_on")
+_ORIGIN = "A file, a folder or a glob, here or at s3://; or a database at postgresql://."
 
 
 def slug(column: str) -> str:
@@ -40,9 +44,9 @@ def slug(column: str) -> str:
 class Files(Section):
     """Where files are and how they are written."""
 
-    path: str | None = Field(None, description="A file, a folder or a glob.")
+    path: str | None = Field(None, description="A file, a folder or a glob, here or at s3://.")
     format: FileFormat | None = Field(None, description="Needed only if the ending does not say.")
-    table: str | None = Field(None, description="The sheet of a workbook, or a DuckDB table.")
+    table: str | None = Field(None, description="The sheet of a workbook, or a database's table.")
     encoding: str = Field("utf-8", description="The character set of a text file.")
     delimiter: str | None = Field(
         None,
@@ -63,6 +67,12 @@ class Files(Section):
         {}, description="Currencies whose decimals depart from ISO 4217, as in {ISK: 2}."
     )
 
+    @field_validator("path")
+    @classmethod
+    def _is_a_safe_address(cls, path: str | None) -> str | None:
+        check_address(path or "")
+        return path
+
     @field_validator("encoding")
     @classmethod
     def _is_an_encoding(cls, name: str) -> str:
@@ -73,7 +83,32 @@ class Files(Section):
         return name
 
 
-class Source(Files):
+class Origin(Files):
+    """Files, or a table in Postgres."""
+
+    path: str | None = Field(None, description=_ORIGIN)
+    query: str | None = Field(None, description="For Postgres: a `select`, in place of `table`.")
+    rising: str | None = Field(
+        None, description="For Postgres: a number or a time that rises with each new row."
+    )
+    overlap: int | None = Field(
+        None,
+        ge=1,
+        le=10**9,
+        description="How far back in `rising` a late commit is looked for: 1,000 of a number,"
+        " 600 seconds of a time and 7 days of a date, unless set.",
+    )
+
+    @model_validator(mode="after")
+    def _fits_its_path(self) -> Self:
+        if is_postgres(self.path) and bool(self.table) == bool(self.query):
+            raise ValueError("a source in Postgres needs either `table` or `query`")
+        if not is_postgres(self.path) and (self.query or self.rising or self.overlap):
+            raise ValueError("`query`, `rising` and `overlap` need a postgresql:// `path`")
+        return self
+
+
+class Source(Origin):
     model: str | None = Field(None, description="A model of your dbt project, in place of files.")
     join: Files | None = Field(None, description="Files with more columns, joined on the id.")
     simulate_rows: int | None = Field(
@@ -84,8 +119,12 @@ class Source(Files):
     def _has_one_origin(self) -> Self:
         if self.path and self.model:
             raise ValueError("give `path` or `model`, not both")
+        if self.simulate_rows and is_remote(self.path):
+            raise ValueError("`simulate_rows` fills only a local folder")
         if self.join and not (self.path and self.join.path):
             raise ValueError("`join` needs a `path` of its own, and one for the transactions")
+        if self.join and is_postgres(self.join.path):
+            raise ValueError("`join` takes files. Join tables of Postgres in a `query`")
         if self.join and self.join.decimal_mark not in (".", self.decimal_mark):
             raise ValueError("a joined file must have the `decimal_mark` of the transactions")
         return self
@@ -130,8 +169,8 @@ class RowForm(TimeForm):
     )
 
 
-class LabelFeed(RowForm, Files):
-    path: str = Field(description="A file, a folder or a glob.")
+class LabelFeed(RowForm, Origin):
+    path: str = Field(description=_ORIGIN)
     name: str | None = Field(None, description="The feed's name in the tables; else its kind.")
     kind: FeedKind = Field(
         "chargebacks", description="Chargebacks outrank fraud reports, which outrank verdicts."
@@ -254,10 +293,24 @@ class SourceSettings(Roles):
     def _sources_fit_the_roles(self) -> Self:
         if self.transactions.join and not self.id:
             raise ValueError("`transactions.join` needs an `id` to join on")
+        origins: list[Origin] = [self.transactions, *self.labels]
+        in_entities = {name.lower() for columns in self.entities.values() for name in columns}
+        for origin in (each for each in origins if is_postgres(each.path)):
+            # Its last value is stored as it is.
+            if not origin.rising or origin.rising.lower() in in_entities:
+                raise ValueError(
+                    f"{origin.table or 'the query'} needs `rising`: a column that rises with each"
+                    " new row and is no entity's, such as a serial id or updated_at"
+                )
         titles = [feed.title for feed in self.labels]
         keys = [*BUILT_IN_KEYS, *self.entities, *self.keep]
         for feed in self.labels:
-            if titles.count(feed.title) > 1 or feed.title in ("transactions", "unreported"):
+            if feed.title in OWN_SOURCES:
+                raise ValueError(
+                    f"fraudhouse has a source named {feed.title} itself, so give the label feed at"
+                    f" {feed.path} another `name`"
+                )
+            if titles.count(feed.title) > 1:
                 raise ValueError(f"give the label feed at {feed.path} a `name` of its own")
             if not feed.key and not self.id:
                 raise ValueError(f"the label feed {feed.title} needs a `key`, as there is no `id`")
