@@ -1,9 +1,10 @@
-"""Builds and refreshes on a Spark master with two workers, on loopback, and on DuckDB beside it.
+"""Builds and refreshes on a Spark master with two workers, and on DuckDB beside it.
 
-The refresh runs a second time from the same state, and one worker is killed while it computes the
-features. One merchant has three in ten of the rows.
+The refresh runs a second time from the same state, and one worker is lost while it computes the
+features: on loopback it is killed, and with --namespaces its network is cut. One merchant has three
+in ten of the rows.
 
-OMP_NUM_THREADS=1 python -m benchmarks.spark [--rows N] [--keep FOLDER]
+OMP_NUM_THREADS=1 python -m benchmarks.spark [--rows N] [--namespaces] [--keep FOLDER]
 """
 
 import os
@@ -16,7 +17,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,21 +29,20 @@ import pyarrow.compute as pc
 from pandas.testing import assert_frame_equal
 from pyarrow import parquet
 
+from benchmarks.hosts import NAMES, Host, in_namespaces
 from fraudhouse import simulate
 from fraudhouse.init.scaffold import write_project
 from fraudhouse.load.keys import KEY_FILE
 from fraudhouse.publish.reader import open_published
 
 BUSIEST_SHARE = 0.3
-LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 CORES = max((os.cpu_count() or 2) // 2, 1)
 CLUSTER_OPTIONS = {
-    "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": False,
     "spark.executor.memory": "3g",
     # The driver mostly plans, and its optimising compiler would take the workers' cores.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
-    " -XX:+UseSerialGC -Xms1g -XX:MetaspaceSize=512m",
+    "spark.driver.extraJavaOptions": f"{QUICK_JAVA} -Xms1g -XX:MetaspaceSize=512m",
     "spark.sql.shuffle.partitions": 8 * CORES,
 }
 CLOCK_TIMES = "'scored_at', 'raised_at', 'loaded_at'"
@@ -75,25 +76,30 @@ def write_projects(folder: Path, rows: int, master: str) -> Callable[[], int]:
     source = {"transactions": {"path": str(folder / "transactions")}, "labels": [feed]}
     settings = simulate.roles() | source | {"effort": 0.25}
     write_project(folder / "duckdb", settings)
-    spark = {"master": master, "config": CLUSTER_OPTIONS}
+    few_rows = {"spark.executor.extraJavaOptions": QUICK_JAVA, "spark.sql.shuffle.partitions": 4}
+    spark = {"master": master, "config": CLUSTER_OPTIONS | (few_rows if rows < 100_000 else {})}
     write_project(folder / "spark", settings | {"spark": spark})
     shutil.copy(folder / "duckdb" / KEY_FILE, folder / "spark")
     return lambda: add("last_day", rows, total)
 
 
 @contextmanager
-def daemon(log: Path, ready: str, name: str, *arguments: str) -> Iterator[Callable[[], None]]:
+def daemon(
+    host: Host, log: Path, ready: str, name: str, *arguments: str
+) -> Iterator[Callable[[], None]]:
     """Starts one of Spark's daemons, and gives what kills it with its executors."""
     program = Path(sys.executable).with_name("spark-class")
-    addresses = ["--host", "127.0.0.1", "--webui-port", "0"]
+    addresses = ["--host", host.address, "--webui-port", "0"]
     environment = {
+        "SPARK_LOCAL_IP": host.address,
+        "PYSPARK_PYTHON": sys.executable,
         "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
         "SPARK_LOCAL_DIRS": str(log.parent / "shuffle"),
     }
     with log.open("w") as output:
         process = subprocess.Popen(
-            [program, f"org.apache.spark.deploy.{name}", *addresses, *arguments],
-            env=os.environ | LOOPBACK | environment,
+            host.command(program, f"org.apache.spark.deploy.{name}", *addresses, *arguments),
+            env=os.environ | environment,
             stdout=output,
             stderr=output,
             start_new_session=True,
@@ -114,13 +120,13 @@ def daemon(log: Path, ready: str, name: str, *arguments: str) -> Iterator[Callab
         process.wait()
 
 
-def build(project: Path, title: str, meanwhile: Callable[[], None] = lambda: None) -> None:
+def build(host: Host, project: Path, title: str, meanwhile: Callable = lambda: None) -> None:
     started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", "fraudhouse", "build", "--target", project.name],
+            host.command(sys.executable, "-m", "fraudhouse", "build", "--target", project.name),
             cwd=project,
-            env=os.environ | LOOPBACK,
+            env=os.environ | ({} if host.namespace else {"SPARK_LOCAL_IP": host.address}),
             stderr=output,
         )
         while process.poll() is None:
@@ -169,12 +175,12 @@ def published(project: Path) -> dict:
         }
 
 
-def refresh_with_a_loss(project: Path, before: Path, kill_worker: Callable[[], None]) -> None:
+def refresh_with_a_loss(host: Host, project: Path, before: Path, lose_worker: Callable) -> None:
     undisturbed = published(project)
     shutil.rmtree(project / "warehouse")
     before.rename(project / "warehouse")
     features = project / "warehouse/spark/work.db/fh_features"
-    build(project, "The same with a worker killed", lambda: features.exists() and kill_worker())
+    build(host, project, "The same with a worker lost", lambda: features.exists() and lose_worker())
     if "Lost executor" not in (project / "logs/spark.log").read_text():
         raise click.ClickException("Spark lost no executor, so this run shows nothing.")
     disturbed = published(project)
@@ -183,22 +189,24 @@ def refresh_with_a_loss(project: Path, before: Path, kill_worker: Callable[[], N
     print(f"  All {len(undisturbed)} published tables are the same.")
 
 
-def measure(folder: Path, rows: int) -> None:
+def measure(folder: Path, rows: int, hosts: dict[str, Host]) -> None:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    master = f"spark://127.0.0.1:{port}"
+    master = f"spark://{hosts['master'].address}:{port}"
     add_last_day = write_projects(folder, rows, master)
     duck, spark = folder / "duckdb", folder / "spark"
     with ExitStack() as daemons:
         start = daemons.enter_context
-        start(daemon(folder / "master.log", "ALIVE", "master.Master", "--port", port))
+        start(
+            daemon(hosts["master"], folder / "master.log", "ALIVE", "master.Master", "--port", port)
+        )
         for name in ("worker_1", "worker_2"):
             share = ["--cores", str(CORES), "--memory", "3g", "--work-dir", str(folder / name)]
-            kill_worker = start(
-                daemon(folder / f"{name}.log", "registered with", "worker.Worker", *share, master)
-            )
+            host, log = hosts[name], folder / f"{name}.log"
+            kill = start(daemon(host, log, "registered with", "worker.Worker", *share, master))
+        driver, lose_worker = hosts["driver"], cache(host.cut_off if host.namespace else kill)
         for project in (duck, spark):
-            build(project, f"A first build of {rows:,} rows")
+            build(driver, project, f"A first build of {rows:,} rows")
         compare_engines(folder)
         stored = spark / "warehouse/spark"
         for part in ("history", "work.db", "published"):
@@ -209,17 +217,20 @@ def measure(folder: Path, rows: int) -> None:
         shutil.copytree(spark / "warehouse", before, True, shutil.ignore_patterns("work.db"))
         added = add_last_day()
         for project in (duck, spark):
-            build(project, f"A refresh of {added:,} rows")
+            build(driver, project, f"A refresh of {added:,} rows")
         compare_engines(folder)
-        refresh_with_a_loss(spark, before, kill_worker)
+        refresh_with_a_loss(driver, spark, before, lose_worker)
 
 
 @click.command(help=__doc__)
 @click.option("--rows", default=1_000_000, show_default=True, help="Rows of the first build.")
+@click.option("--namespaces", is_flag=True, help="Give each host a network of its own. Needs root.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Leave the projects in this folder.")
-def main(rows, keep):
-    with tempfile.TemporaryDirectory() as scratch:
-        measure((keep or Path(scratch)).resolve(), rows)
+def main(rows, namespaces, keep):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is taken down.
+    network = in_namespaces() if namespaces else nullcontext(dict.fromkeys(NAMES, Host()))
+    with tempfile.TemporaryDirectory() as scratch, network as hosts:
+        measure((keep or Path(scratch)).resolve(), rows, hosts)
 
 
 if __name__ == "__main__":
