@@ -107,23 +107,19 @@
 
 
 {#
-    Each run has a folder of its own in the table's. fraudhouse.run.spark.storage has removed that of a
-    run that did not commit, and has entered the stored tables in this session's catalog.
+    fraudhouse.run.spark has removed the files of a run that did not commit, and has entered the
+    stored tables in this session's catalog. A build there always runs whole, so the run's number
+    needs no join.
 #}
 {% macro spark__append_history(relation, new_rows, committed) %}
-    {% set rows = 'select * except (run_id) from (' ~ new_rows ~ ')' %}
+    {% set rows = 'select *, ' ~ (committed + 1) ~ ' as run_id from (' ~ sql ~ '\n)' %}
     {% if load_cached_relation(relation) is none %}
-        {# Run 0 has only the columns. Spark fails to filter a table that has no run at all. #}
-        {% set folder = '../history/' ~ relation.identifier %}
-        {% do run_query('create table ' ~ relation ~ "_0 location '" ~ folder ~ "/run_id=0' as " ~ rows ~ ' limit 0') %}
-        {% do run_query('create table ' ~ relation ~ " location '" ~ folder ~ "'") %}
+        {% set write = 'create table ' ~ relation ~ " location '../history/" ~ relation.identifier ~ "' as" %}
     {% else %}
-        {% set present = run_query('describe ' ~ relation).columns[0].values() %}
+        {% set write, present = 'insert into ' ~ relation ~ ' by name', fraudhouse.stored_column_names(model.name) %}
         {% for column in run_query('describe query ' ~ rows) if column[0] not in present %}
             {% do run_query('alter table ' ~ relation ~ ' add column ' ~ adapter.quote(column[0]) ~ ' ' ~ column[1]) %}
         {% endfor %}
     {% endif %}
-    {% call statement('main') %}
-        insert into {{ relation }} partition (run_id = {{ committed + 1 }}) by name {{ rows }}
-    {% endcall %}
+    {% call statement('main') %}{{ write }} {{ rows }}{% endcall %}
 {% endmacro %}

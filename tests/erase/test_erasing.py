@@ -106,12 +106,10 @@ def shop(socket_folder, tmp_path_factory):  # noqa: F811
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PGPASSWORD", PASSWORD)
         project.build()
-        checkout, reviews = (
-            Checkout(project.directory),
-            ReviewStore(project.directory / "warehouse"),
-        )
+        first_server = Checkout(project.directory)
+        reviews = ReviewStore(project.directory / "warehouse")
 
-        def pay(name, minute, who=customer):
+        def pay(name, minute, who=customer, checkout=first_server):
             details = {"customer": who, "email": f"{who}@example.com", "arn": token("arn", name)}
             return ask(checkout, [payment(token("pay", name), minute, minute, **details)])[0]
 
@@ -208,7 +206,16 @@ def restored(shop, forgotten):
 
 @pytest.fixture(scope="module")
 def shortened(shop, restored):
-    project = shop.project
+    """Meanwhile the customer pays again, and two payments from before the erasure come late."""
+    project, checkout = shop.project, Checkout(shop.project.directory)
+    shop.pay("served late", 0, checkout=checkout)
+    shop.pay("served anew", 5, checkout=checkout)
+    last = ROWS.filter(pc.field("customer") == shop.customer)[-1:].to_pylist()[0]
+    lines = [
+        last | {"transaction_id": token("pay", name), "occurred_at": NOW + timedelta(minutes=at)}
+        for name, at in (("filed late", 0), ("filed anew", 6))
+    ]
+    project.add("returned", pa.Table.from_pylist(lines, ROWS.schema))
     days = project.published("from daily_performance order by all")
     project.change(retention_days=RETENTION_DAYS)
     run(project, "unload", "mistake.parquet")
@@ -273,6 +280,18 @@ def test_forgotten_rows_stay_out_when_their_file_comes_again(shop, restored):
     assert (restored.load["rows_new"], restored.load["rows_skipped"]) == (0, theirs)
 
 
+def test_a_forgotten_customer_who_pays_again_is_scored_like_a_newcomer(shop, shortened):
+    scored = shop.project.published(
+        "select transaction_id, tries from scored_transactions"
+        f" where customer_id = '{shop.customer}' and fraud_probability > 0 order by occurred_at"
+    )
+    served, filed = (token("pay", name) for name in ("served anew", "filed anew"))
+    assert scored.to_numpy().tolist() == [[served, 0], [filed, 1]]
+    assert served in shop.project.published("from decisions")["transaction_id"].tolist()
+    late = [token("pay", name) for name in ("served late", "filed late")]
+    assert traces(shop.project.directory, late) == {}
+
+
 def test_unloaded_rows_are_gone_for_good(shop, shortened):
     assert traces(shop.project.directory, MISTAKE["transaction_id"].to_pylist()) == {}
 
@@ -286,7 +305,9 @@ def test_retention_removes_old_rows_and_keeps_their_daily_totals(shop, shortened
     assert traces(project.directory, old[::10]) == {}
     staying = set(ROWS[:-200].filter(~is_old)["transaction_id"].to_pylist()) - set(shop.ids)
     published = set(project.published(SCORES)["transaction_id"])
-    assert published == staying | {token("pay", "another's")}
+    assert published == staying | {
+        token("pay", n) for n in ("another's", "served anew", "filed anew")
+    }
     expired = f"from daily_performance where day < '{first_day}' order by all"
     assert_frame_equal(project.published(expired), shortened[shortened["day"] < first_day])
     assert read_status(project.directory / "warehouse")["problems"] == []

@@ -1,11 +1,15 @@
 """The parts of an erasure that need no build."""
 
 import random
+import time
+from itertools import pairwise
 
+import duckdb
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from fraudhouse.erase import step
 from fraudhouse.erase.forgetting import Forgetting
 from fraudhouse.erase.gone import Gone
 from fraudhouse.erase.mentions import Mentions
@@ -16,7 +20,7 @@ from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.cards import CardGuard
 from fraudhouse.load.forgotten import Doorkeeper, Forgotten
 from fraudhouse.load.keys import KEY_FILE, read_key
-from fraudhouse.load.stores import ParquetStore
+from fraudhouse.load.stores import DatabaseStore, ParquetStore
 from fraudhouse.paths import shipped
 from fraudhouse.settings import parse_settings
 from fraudhouse.settings.sources import DAY
@@ -72,7 +76,8 @@ def test_the_register_outlasts_a_cut_write_and_refuses_another_key(project):
     register.add("transaction_id", ["t1"])
     assert register.mark == mark
     register.add("card_id", ["two"])
-    assert Forgotten(project.directory).among("card_id", ["one", "two", "t1"]) == {"one", "two"}
+    found = Forgotten(project.directory).found_in("card_id", pa.array(["one", "two", "t1"]))
+    assert found.to_pylist() == [True, True, False]
     assert register.mark != mark
     (project.directory / KEY_FILE).write_text("another key")
     with pytest.raises(FraudhouseError, match="written with another key"):
@@ -92,6 +97,38 @@ def test_a_reference_keeps_out_only_reports_and_old_lines_stay_out(project):
     reports = door.admit(lines, are_reports=True)
     assert reports["fault"].to_pylist() == ["skipped", None, "skipped", None]
     assert reports["row_id"] == lines["row_id"]
+
+
+def test_an_entity_stays_out_up_to_the_end_of_its_erasure_for_build_and_server_alike(project):
+    register, seconds = Forgotten(project.directory), [100, 200, 201, None]
+    lines = pa.record_batch({"card_id": ["a"] * 4, "occurred_second": seconds})
+
+    def kept_out():
+        register = Forgotten(project.directory)
+        by_the_build = register.rows_in(lines, are_reports=False).to_pylist()
+        assert by_the_build == list(map(register.holds, lines.to_pylist()))
+        return by_the_build
+
+    register.add("card_id", ["a"])
+    assert kept_out() == [True] * 4
+    register.reach(pa.array([200, int(time.time()) + 9 * DAY]))
+    mark, first = register.mark, register.open_requests
+    register.add("card_id", ["b"])
+    register.end(first, 150)
+    assert kept_out() == [True, True, False, True]
+    assert register.holds({"card_id": "b", "occurred_second": 201})
+    starts = pa.array([None, int(time.time()) - 60, int(time.time()) + 60])
+    unlisted = register.unlisted("card_id", pa.array(["a"] * 3), starts)
+    assert unlisted.to_pylist() == [True, True, False]
+
+    lines_of_the_register = register.path.read_text().splitlines()
+    register.path.write_text("\n".join(sorted(lines_of_the_register, reverse=True)))
+    assert kept_out() == [True, True, False, True]
+    register.add("card_id", ["a"])
+    assert kept_out() == [True] * 4
+    assert register.mark != mark
+    register.end(register.open_requests, 100)
+    assert kept_out() == [True, True, False, True]
 
 
 def test_a_text_loses_only_whole_ids():
@@ -130,36 +167,97 @@ def test_a_store_keeps_no_byte_of_an_erased_entry_and_all_of_the_others(project,
         assert servers.serve.holds(decisions[-1].position)
 
 
-def test_parquet_history_loses_a_card_but_not_an_id_that_another_row_has(project):
-    history = project.directory / "warehouse" / "history"
-    tables = {
-        "fh_transactions": {
-            "transaction_id": ["theirs", "shared", "shared"],
-            "card_id": ["card-a", "card-a", "card-b"],
-            "row_id": [1, 2, 3],
-            "load_id": [1, 1, 2],
-        },
-        "fh_scores": {
-            "transaction_id": ["theirs", "shared", "shared"],
-            "load_id": [1, 1, 2],
-            "confirmed_fraud_id": [None, None, "theirs"],
-        },
-    }
-    for name, columns in tables.items():
-        (history / name / "run_id=1").mkdir(parents=True)
-        parquet.write_table(pa.table(columns), history / name / "run_id=1" / "rows.parquet")
-    register, search = Forgotten(project.directory), Search(ParquetStore(history, str))
-    register.add("card_id", ["card-a"])
-    search.forgotten(register, ServerStores(history))
-    search.store.overwrite(
-        {name: lambda rows, name=name: search.gone.clean(TIES[name], rows) for name in tables}
+def stored_as(kind, folder, **tables):
+    """Each row is of a run of its own, and as Parquet in a file of its own."""
+    folder.mkdir(exist_ok=True)
+    database = duckdb.connect(folder / "work.db") if kind == "duckdb" else None
+    for name, (columns, *rows) in tables.items():
+        table = pa.table(list(zip(*rows, strict=True)), columns.split())
+        table = table.append_column("run_id", [range(1, len(rows) + 1)])
+        if database:
+            database.from_arrow(table).create(name)
+            database.execute("checkpoint")
+        else:
+            (folder / name).mkdir()
+            for row in range(len(rows)):
+                parquet.write_table(table.slice(row, 1), folder / name / f"{row}.parquet")
+    if database:
+        return DatabaseStore(database, ("work", "main"), tables, ())
+    return ParquetStore(folder, str)
+
+
+def left_in(store, table, columns):
+    rows = store.query(f"select {columns} from {store.relation(table)} order by run_id")
+    return [tuple(row.values()) for row in rows.to_pylist()]
+
+
+@pytest.fixture(params=["duckdb", "spark"])
+def store(request, project):
+    return stored_as(
+        request.param,
+        project.directory / "warehouse",
+        fh_transactions=[
+            "transaction_id card_id row_id load_id occurred_second",
+            ("payment-one", "card-a", 1, 1, DAY - 1),
+            ("shared", "card-a", 2, 1, DAY),
+            ("shared", "card-b", 3, 2, DAY),
+            ("later", "card-a", 4, 3, 2 * DAY),
+        ],
+        fh_scores=[
+            "transaction_id load_id confirmed_fraud_id",
+            ("payment-one", 1, "other"),
+            ("shared", 1, "other"),
+            ("shared", 2, "payment-one"),
+            ("later", 3, "shared"),
+            ("of a killed run", 4, "other"),
+        ],
     )
-    [scores] = search.store.batches("fh_scores")
-    assert scores.to_pylist() == [
-        {"transaction_id": "shared", "load_id": 2, "confirmed_fraud_id": "(erased)"}
+
+
+def remove(search):
+    search.gone.remove_from(search.store, dict.fromkeys(search.store.history, 4))
+    search.store.overwrite({})
+    return left_in(search.store, "fh_scores", "transaction_id, load_id, confirmed_fraud_id")
+
+
+def test_history_loses_a_card_but_no_id_of_another_and_no_later_payment(project, store):
+    register, search = Forgotten(project.directory), Search(store)
+    register.add("card_id", ["card-a"])
+    register.end(register.open_requests, DAY)
+    search.forgotten(register, ServerStores(project.directory))
+    assert remove(search) == [("shared", 2, "(erased)"), ("later", 3, "shared")]
+    assert traces(project.directory, ["payment-one", "of a killed run"]) == {}
+    found = register.found_in("transaction_id", pa.array(["payment-one", "shared", "later"]))
+    assert found.to_pylist() == [True, False, False]
+
+
+def test_history_loses_expired_rows_and_rewrites_no_other_file(project, store):
+    files = {path: path.stat().st_ino for path in project.directory.rglob("fh_*/*.parquet")}
+    search = Search(store)
+    search.expired(DAY)
+    assert remove(search) == [
+        *(("shared", 1, "other"), ("shared", 2, "(erased)"), ("later", 3, "shared"))
     ]
-    assert traces(project.directory, ["card-a", "theirs"]) == {}
-    assert register.among("transaction_id", ["theirs", "shared"]) == {"theirs"}
+    assert traces(project.directory, ["payment-one"]) == {}
+    assert sum(path.stat().st_ino == inode for path, inode in files.items()) == 5 * bool(files)
+
+
+def test_history_loses_the_rows_of_a_withdrawn_load(project, store):
+    search = Search(store)
+    search.withdrawn(pa.table({"row_id": [1, 2], "part": ["row"] * 2}), [1])
+    assert [row[:2] for row in remove(search)] == [("shared", 2), ("later", 3)]
+    assert left_in(store, "fh_transactions", "row_id") == [(3,), (4,)]
+
+
+def test_expiry_overwrites_a_small_history_daily_and_a_large_one_weekly(store, monkeypatch):
+    def days_overwritten():
+        ends = [None, *range(3 * DAY, 20 * DAY, DAY)]
+        scopes = ({"erased_expired_second": a, "expired_second": b} for a, b in pairwise(ends))
+        return [s["expired_second"] // DAY for s in scopes if step.is_time_to_overwrite(store, s)]
+
+    assert days_overwritten() == list(range(3, 20))
+    monkeypatch.setattr(step, "QUICKLY_REWRITTEN", 3)
+    assert days_overwritten() == [3, 7, 14]
 
 
 @pytest.mark.parametrize(

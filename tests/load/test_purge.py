@@ -139,10 +139,12 @@ def test_parquet_history_is_rewritten_and_its_old_copies_removed(tmp_path):
         "fh_findings": {"linked_id": ids},
         "fh_runs": {"format_version": [2]},
     }
-    files = {name: storage.history / name / "run_id=1/part.parquet" for name in tables}
+    files = {name: storage.history / name / "part.parquet" for name in tables}
     for name, path in files.items():
         path.parent.mkdir(parents=True)
-        parquet.write_table(pa.table(tables[name]), path, use_deprecated_int96_timestamps=True)
+        rows = pa.table(tables[name])
+        rows = rows.append_column("run_id", pa.repeat(1, len(rows)))
+        parquet.write_table(rows, path, use_deprecated_int96_timestamps=True)
     for edition in ("run_1", "run_2"):
         (storage.published / edition).mkdir(parents=True)
     (storage.published / "run_1/data").write_text(ids[0])

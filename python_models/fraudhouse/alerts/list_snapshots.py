@@ -39,7 +39,8 @@ def take_snapshots(warehouse: Warehouse, guard: CardGuard) -> list[dict[str, Any
         path = folder / f"{name}-{origin}-{digest}.parquet"
         if not path.exists():
             entries, column = read(), f"{warehouse.settings.lists[name].entity}_id"
-            is_forgotten = forgotten.found_in(column, entries["value"].combine_chunks())
+            values, starts = (entries[n].combine_chunks() for n in ("value", "starts_second"))
+            is_forgotten = forgotten.unlisted(column, values, starts)
             _write(entries := entries.filter(pc.invert(is_forgotten)), path)
             if origin == "files":
                 noun = "entry" if len(entries) == 1 else "entries"

@@ -24,7 +24,8 @@ def forget(entity: str, source: Path, dry_run: bool, project_dir: Path) -> None:
     """Erase cards, customers or other entities for good.
 
     ENTITY is a name from the setting `entities`, such as card. Their transactions go, with all that
-    was made from them, and stay out when they come again. This runs a build, and has no undo.
+    was made from them, and stay out when they come again. Payments that they make afterwards are
+    scored like a newcomer's. This runs a build, and has no undo.
     """
     from fraudhouse.erase.forgetting import Forgetting
     from fraudhouse.publish.reader import open_published
@@ -51,8 +52,9 @@ def forget(entity: str, source: Path, dry_run: bool, project_dir: Path) -> None:
     if unknown:
         click.echo(
             f"No stored transaction matches {unknown:,} of them. Check that they are written as in"
-            " your files. A forgotten value stays out all the same."
+            " your files. Their payments up to now stay out all the same."
         )
+    click.echo("They leave every list. A later payment is stored and scored like a newcomer's.")
     click.echo("Out of reach:")
     for place in forgetting.out_of_reach():
         click.echo(f"  {harmless(place)}")

@@ -61,7 +61,7 @@ class Forgetting:
             " where value in (from asked)"
         ).fetchall()
         with ServerStores(self.folder) as servers:
-            served = [each for each in servers.payments_with(self.column) if each[1] in self.values]
+            served = [e[:2] for e in servers.payments_with(self.column) if e[1] in self.values]
             ids = list({transaction_id for transaction_id, _ in (*payments, *served)})
             verdicts: list[Verdict] = servers.review.verdicts_for(ids)
         published.register("theirs", pa.table({"id": pa.array(ids, pa.string())}))
@@ -89,12 +89,12 @@ class Forgetting:
             )
 
     def note(self) -> None:
-        """From here on they stay out, and every build erases them until one has finished."""
+        """From here on they stay out, and every build erases them, until one has finished."""
         self.register.add(self.column, self.values)
 
     def out_of_reach(self) -> Iterator[str]:
         settings, first = self.settings, self.project_dir / self.settings.warehouse
-        yield "Your source files, feeds and lists. Their rows stay out when they are read again."
+        yield "Your source files, feeds and lists. The erased rows stay out when read again."
         yield "Backups and exports made before now. `fraudhouse restore` erases them again."
         yield "Models trained before now, which hold no ids. `build --retrain` trains a new one."
         for rule in checked_rules(settings, self._guard):

@@ -1,12 +1,12 @@
 """Reads history, and finds all that is withdrawn, expired or forgotten in it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudhouse.erase.gone import Gone, Values, pairs
+from fraudhouse.erase.gone import Gone, Values
 from fraudhouse.erase.servers import ServerStores
 from fraudhouse.load.forgotten import ID, REPORT_GRACE_SECONDS, Forgotten
 from fraudhouse.load.stores import Store
@@ -22,16 +22,15 @@ class Search:
         """`withdrawn` are the rows of `fh_withdrawn`."""
         gone = self.gone
         for part, numbers in (("row", gone.rows), ("label", gone.labels)):
-            numbers.add(withdrawn.filter(pc.field("part") == part)["row_id"].combine_chunks())
+            numbers.add(withdrawn.filter(pc.field("part") == part)["row_id"])
         gone.loads.add(load_ids)
-        for rows in self._batches(_TRANSACTIONS):
-            rows = rows.filter(gone.rows.has(rows["row_id"]))
-            gone.stored.add(pairs(rows[ID], rows["load_id"]))
+        sql = f"select {ID}, load_id from {self._transactions} where row_id in (from gone)"
+        gone.stored.add(*self.store.query(sql, gone=gone.rows.table).columns)
 
     def expired(self, second: int) -> None:
         self.gone.expired_second = second
         references = [name for name in self._report_keys if name.startswith("keep_")]
-        alone = self._take(lambda rows: pc.less(rows["occurred_second"], second), references)
+        alone = self._take(self._batches(_TRANSACTIONS, f"occurred_second < {second}"), references)
         for reports in self._batches(_REPORTS):
             seconds = pc.coalesce(reports["reported_second"], reports["occurred_second"])
             is_old = pc.less(seconds, second - REPORT_GRACE_SECONDS).fill_null(False)
@@ -41,15 +40,19 @@ class Search:
         """It adds to `register` what must stay out with those entities."""
         gone = self.gone
 
-        def is_theirs(rows: pa.RecordBatch) -> pa.Array:
-            is_found = pa.repeat(False, len(rows))
-            for column in set(register.entity_columns) & set(rows.schema.names):
-                is_own = register.found_in(column, rows[column])
-                gone.names.update(rows[column].filter(is_own).to_pylist())
-                is_found = pc.or_(is_found, is_own)
-            return is_found
+        def theirs() -> Iterator[pa.RecordBatch]:
+            for rows in self._batches(_TRANSACTIONS):
+                is_found, seconds = pa.repeat(False, len(rows)), rows["occurred_second"]
+                for column in set(register.entity_columns) & set(rows.schema.names):
+                    is_own = register.found_in(column, rows[column], seconds)
+                    gone.names.update(rows[column].filter(is_own).to_pylist())
+                    is_found = pc.or_(is_found, is_own)
+                register.reach(seconds.filter(is_found))
+                yield rows.filter(is_found)
 
-        alone = self._take(is_theirs, self._report_keys, servers.payments_of(register))
+        served = servers.payments_of(register)
+        register.reach(pa.array(served.values(), pa.int64()))
+        alone = self._take(theirs(), self._report_keys, served)
         gone.names.update(alone[ID].to_pylist())
         for name, values in alone.items():
             if name == ID or name.startswith("keep_"):
@@ -63,8 +66,12 @@ class Search:
         for entries in self._batches("fh_list_changes"):
             for column in register.entity_columns:
                 own = entries.filter(pc.field("entity") == column.removesuffix("_id"))
-                own = own.filter(register.found_in(column, own["value"]))
-                gone.entities.add(pairs(own["entity"], own["value"]))
+                own = own.filter(register.unlisted(column, own["value"], own["starts_second"]))
+                gone.entities.add(own["entity"], own["value"])
+
+    @property
+    def _transactions(self) -> str:
+        return self.store.relation(_TRANSACTIONS)
 
     @cached_property
     def _report_keys(self) -> set[str]:
@@ -74,34 +81,37 @@ class Search:
         return {name for name in names if name.endswith("_id") or name.startswith("keep_")}
 
     def _take(
-        self,
-        is_gone: Callable[[pa.RecordBatch], pa.Array],
-        columns: Iterable[str],
-        more_ids: Iterable[str] = (),
+        self, taken: Iterable[pa.RecordBatch], columns: Iterable[str], more_ids: Iterable[str] = ()
     ) -> dict[str, pa.Array]:
         """Takes transactions, and returns the ids, and the values of `columns`, that only they had.
 
         A report is known as theirs by those.
         """
         gone, found = self.gone, {name: Values(pa.string()) for name in {ID, *columns}}
-        found[ID].add(more_ids)
-        for rows in self._batches(_TRANSACTIONS):
-            rows = rows.filter(is_gone(rows))
+        found[ID].add(list(more_ids))
+        for rows in taken:
             gone.rows.add(rows["row_id"])
-            gone.stored.add(pairs(rows[ID], rows["load_id"]))
+            gone.stored.add(rows[ID], rows["load_id"])
             for name in found.keys() & set(rows.schema.names):
                 found[name].add(rows[name])
-        alone = {name: values.array.unique() for name, values in found.items()}
-        for rows in self._batches(_TRANSACTIONS) if len(alone[ID]) else ():
-            staying = rows.filter(pc.invert(gone.rows.has(rows["row_id"])))
-            for name in alone.keys() & set(rows.schema.names):
-                alone[name] = alone[name].filter(pc.invert(pc.is_in(alone[name], staying[name])))
+        alone = {name: self._only_of_the_gone(name, values) for name, values in found.items()}
         gone.transactions.add(alone[ID])
         return alone
 
-    def _batches(self, table: str) -> Iterator[pa.RecordBatch]:
+    def _only_of_the_gone(self, column: str, values: Values) -> pa.Array:
+        stored = self.store.columns(_TRANSACTIONS) if _TRANSACTIONS in self.store.history else []
+        if not values or column not in stored:
+            return values.table[0].unique()
+        sql = (
+            f"from found except select {column} from {self._transactions}"
+            f" where {column} in (from found) and row_id not in (from gone)"
+        )
+        alone = self.store.query(sql, found=values.table, gone=self.gone.rows.table)
+        return alone[0].combine_chunks()
+
+    def _batches(self, table: str, where: str = "true") -> Iterator[pa.RecordBatch]:
         if table in self.store.history:
-            yield from self.store.batches(table)
+            yield from self.store.batches(table, where)
 
 
 def _names(reports: pa.RecordBatch, values: dict[str, pa.Array]) -> pa.Array:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fraudhouse.erase.gone import Gone
 from fraudhouse.erase.mentions import Mentions
@@ -24,23 +25,23 @@ class ServerStores:
         self.serve.close()
         self.review.close()
 
-    def payments_with(self, column: str) -> list[tuple[str, str | None]]:
-        """Each served payment's id, with its value in a stored column."""
-        sql = f"select {ID}, json_extract(payment, ?) from decisions"
-        return self.serve.query(sql, f"$.{column}")
+    def payments_with(self, column: str) -> list[tuple[str, str | None, int | None]]:
+        """Each served payment's id, with its value in a stored column, and its second."""
+        sql = f"select {ID}, json_extract(payment, ?), json_extract(payment, ?) from decisions"
+        return self.serve.query(sql, f"$.{column}", "$.occurred_second")
 
-    def payments_of(self, register: Forgotten) -> set[str]:
-        """The ids of the served payments of forgotten entities."""
-        ids: set[str] = set()
-        for column in register.entity_columns:
-            payments = self.payments_with(column)
-            values = register.among(column, {value for _, value in payments})
-            ids.update(transaction_id for transaction_id, value in payments if value in values)
-        return ids
+    def payments_of(self, register: Forgotten) -> dict[str, int | None]:
+        """The ids and seconds of the served payments that were forgotten with their entities."""
+        return {
+            transaction_id: second
+            for column in register.entity_columns
+            for transaction_id, value, second in self.payments_with(column)
+            if register.holds({column: value, "occurred_second": second})
+        }
 
     def erase(self, gone: Gone, register: Forgotten | None) -> None:
         """With a `register`, all that it holds goes too, and the files are written anew."""
-        served = self.payments_of(register) if register else set()
+        served = set(self.payments_of(register)) if register else set()
         for store in (self.serve, self.review):
             positions: dict[type[Entry], list[int]] = {
                 kind: self._forgotten_entries(register)
@@ -58,9 +59,15 @@ class ServerStores:
                 store.remove(positions, texts)
 
     def _forgotten_entries(self, register: Forgotten | None) -> list[int]:
-        entries = self.review.read(ListEntry)
         return [
-            e.position for e in entries if register and register.holds({f"{e.entity}_id": e.value})
+            entry.position
+            for entry in self.review.read(ListEntry)
+            if register
+            and register.unlisted(
+                f"{entry.entity}_id",
+                pa.array([entry.value]),
+                pa.array([int(entry.recorded_at.timestamp())]),
+            ).true_count
         ]
 
 
@@ -69,8 +76,9 @@ def _entries_about(
 ) -> list[int]:
     entries = store.query(f"select position, {ID} from {kind.table}")
     ids = pa.array([transaction_id for _, transaction_id in entries], pa.string())
-    found = served | set(ids.filter(gone.transactions.has(ids)).to_pylist())
-    found |= register.among(ID, ids.to_pylist()) if register else set()
+    is_gone = pc.is_in(ids, gone.transactions.table[0].combine_chunks())
+    is_gone = pc.or_(is_gone, register.found_in(ID, ids)) if register else is_gone
+    found = served | set(ids.filter(is_gone).to_pylist())
     return [position for position, transaction_id in entries if transaction_id in found]
 
 

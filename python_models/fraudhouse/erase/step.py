@@ -5,27 +5,28 @@ What must go is on record before anything goes: in the register, in `fh_withdraw
 """
 
 import json
+import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from fraudhouse.alerts.list_snapshots import remove_old_snapshots
+from fraudhouse.alerts.list_snapshots import REPLAY_SECONDS, remove_old_snapshots
 from fraudhouse.erase.gone import Gone
 from fraudhouse.erase.search import Search
 from fraudhouse.erase.servers import ServerStores
-from fraudhouse.erase.tables import NONE, TIES, Ties
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.forgotten import Forgotten
-from fraudhouse.load.privacy import clear_traces, keep_database_private, store_of
+from fraudhouse.load.privacy import clear_traces, keep_database_private, overwrite, store_of
+from fraudhouse.load.stores import Store
 from fraudhouse.progress import say
 from fraudhouse.records import BUILD_AGAIN
+from fraudhouse.settings.sources import DAY
 from fraudhouse.warehouse import Warehouse
 
 #: Stands in the warehouse's folder until the copies of what was forgotten or unloaded are gone.
+#: It holds the requests of `forget` that end then.
 _UNFINISHED = ".erasing"
+#: A history of up to so many transactions takes only seconds to write anew.
+QUICKLY_REWRITTEN = 500_000
 _PAGES = ("report.html", "model.html", ".report.html", ".model.html")
 _CLAIMS = ("claims.sqlite", "claims.sqlite-journal")
 
@@ -42,13 +43,16 @@ def erase_if_due(warehouse: Warehouse) -> None:
         scope[name] != scope[f"erased_{name}"]
         for name in ("forgotten", "withdrawn_run_id", "expired_second")
     )
+    # A backup can hold an erasure that was committed, and a register in which it has not ended.
+    is_forgetting |= bool(register.open_requests) and register.mark == scope["forgotten"]
     if not (is_forgetting or is_unloading or is_expiring):
         return
     keep_database_private(warehouse)
     search = Search(store := store_of(warehouse, scope))
     if is_forgetting or is_unloading:
         warehouse.folder.mkdir(parents=True, exist_ok=True)
-        (warehouse.folder / _UNFINISHED).touch()
+        ending = register.open_requests if is_forgetting else []
+        (warehouse.folder / _UNFINISHED).write_text(" ".join(map(str, ending)))
     if is_unloading:
         loads = warehouse.query("select load_id from stored_loads where may_reload is not null")
         search.withdrawn(warehouse.query("select * from withdrawn"), loads[0].to_pylist())
@@ -61,17 +65,16 @@ def erase_if_due(warehouse: Warehouse) -> None:
         # They come first, because only history can tell a later try which ids their notes name.
         if is_forgetting or is_expiring:
             servers.erase(gone, register if is_forgetting else None)
-    store.overwrite(
-        {
-            table: partial(_clean, gone, TIES[table], _last_run(warehouse, scope, table))
-            for table in store.history
-            if table.startswith("fh_") and TIES[table] != NONE
-        }
-    )
+    # This run may have appended to a table that does not wait for the loading.
+    in_use = json.loads(scope["tables_in_use"])
+    tables = (table for table in store.history if table.startswith("fh_"))
+    gone.remove_from(store, {table: warehouse.run_id - (table not in in_use) for table in tables})
+    if is_forgetting or is_unloading or is_time_to_overwrite(store, scope):
+        overwrite(warehouse, store, {})
     if is_forgetting or is_unloading:
         clear_traces(warehouse, scope)
     keep_database_private(warehouse)
-    if count := len(gone.stored.array.unique()):
+    if count := len(gone.stored.table.group_by(gone.stored.table.column_names).aggregate([])):
         say(f"Removed {count:,} transaction{'s' * (count != 1)} for good.")
 
 
@@ -88,6 +91,8 @@ def finish_erasure(warehouse: Warehouse, reclaim_postgres: Callable[[], None] | 
             (folder / name).unlink(missing_ok=True)
         if reclaim_postgres:
             reclaim_postgres()
+        if requests := (folder / _UNFINISHED).read_text().split():
+            register.end(map(int, requests), _now(warehouse))
         (folder / _UNFINISHED).unlink()
     if warehouse.request.get("unload") or _days_expired_now(warehouse) > 1:
         (folder / BUILD_AGAIN).touch()
@@ -102,13 +107,17 @@ def _days_expired_now(warehouse: Warehouse) -> int:
     return len(warehouse.query(sql))
 
 
-def _last_run(warehouse: Warehouse, scope: dict[str, Any], table: str) -> int:
-    """This run may have appended to a table that does not wait for the loading."""
-    return warehouse.run_id - (table not in json.loads(scope["tables_in_use"]))
+def is_time_to_overwrite(store: Store, scope: dict[str, Any]) -> bool:
+    """Expired rows are deleted every day. Writing all others anew waits for every seventh."""
+    before, now = scope["erased_expired_second"], scope["expired_second"]
+    if before is None or before // (7 * DAY) != now // (7 * DAY):
+        return True
+    count = store.query(f"select count(*) from {store.relation('fh_transactions')}")
+    return count[0][0].as_py() <= QUICKLY_REWRITTEN
 
 
-def _clean(gone: Gone, ties: Ties, last_run: int, batch: pa.RecordBatch) -> pa.RecordBatch:
-    # What a killed run left would be deleted later, and its bytes would then stay in the file.
-    if "run_id" in batch.schema.names:
-        batch = batch.filter(pc.less_equal(batch["run_id"], last_run))
-    return gone.clean(ties, batch)
+def _now(warehouse: Warehouse) -> int:
+    """By the clock, as today's payments may not have come yet. A replay has a clock of its own."""
+    latest = warehouse.rows("select now_second from clock")[0]["now_second"] or 0
+    present = int(time.time())
+    return latest if present - latest > REPLAY_SECONDS else max(latest, present)

@@ -18,8 +18,9 @@ class Ties(NamedTuple):
     load: str | None = None
     #: An entity's name, and its id.
     entity: tuple[str, str] | None = None
-    #: A time, in seconds or as a day, by which the row expires.
-    time: str | None = None
+    #: A time by which the row expires, in seconds or as a date.
+    second: str | None = None
+    day: str | None = None
     #: The id of another transaction. The row stays, without that id.
     refers: str | None = None
     #: Free text. The row stays, without the forgotten ids that it names.
@@ -35,7 +36,7 @@ TIES = {
     "fh_amendments": Ties(row="transaction_row_id", load="load_id"),
     "fh_label_events": Ties(label="row_id", transaction="transaction_id"),
     "fh_label_reports": Ties(row="row_id", text="note"),
-    "fh_rejected_rows": Ties(transaction="transaction_id", time="occurred_second", text="reason"),
+    "fh_rejected_rows": Ties(transaction="transaction_id", second="occurred_second", text="reason"),
     "fh_feature_values": Ties(stored=_STORED),
     "fh_scores": Ties(stored=_STORED, refers="confirmed_fraud_id"),
     "fh_decisions": Ties(transaction="transaction_id", load="load_id", text="reasons"),
@@ -44,7 +45,7 @@ TIES = {
     "fh_reasons": Ties(row="row_id", text="reason"),
     "fh_links": Ties(row="row_id", stored=("linked_id", "linked_load_id")),
     "fh_list_changes": Ties(entity=("entity", "value")),
-    "fh_drift_bins": Ties(load="load_id", time="day"),
+    "fh_drift_bins": Ties(load="load_id", day="day"),
     "fh_basis": NONE,
     "fh_column_changes": NONE,
     "fh_erasures": NONE,

@@ -2,12 +2,13 @@
 
 import json
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
 from fraudhouse.load.loading import Loading
 from fraudhouse.load.purge import Purge
-from fraudhouse.load.stores import DatabaseStore, ParquetStore, Store
+from fraudhouse.load.stores import Cleaner, DatabaseStore, ParquetStore, Store
 from fraudhouse.memory import clear_old_spills
 from fraudhouse.progress import say
 from fraudhouse.records import FAILED_CHECKS, LAST_FAILURE, write_record
@@ -52,7 +53,7 @@ def purge_if_due(warehouse: Warehouse, loading: Loading) -> None:
     if not (is_due or purge.emptied or purge.masked):
         return
     unfinished.touch()
-    store.overwrite(purge.cleaners())
+    overwrite(warehouse, store, purge.cleaners())
     if purge.emptied and loading.served:
         loading.served.serve.erase(purge.emptied)
     clear_traces(warehouse, scope)
@@ -75,6 +76,13 @@ def store_of(warehouse: Warehouse, scope: dict[str, Any]) -> Store:
     return DatabaseStore(warehouse.connection, place, history, in_use)
 
 
+def overwrite(warehouse: Warehouse, store: Store, cleaners: Mapping[str, Cleaner]) -> None:
+    """Leaves no old byte in the engine's storage, once this run is published."""
+    store.overwrite(cleaners)
+    if warehouse.target == "spark":
+        cast(Any, warehouse).storage.note_purge()
+
+
 def clear_traces(warehouse: Warehouse, scope: dict[str, Any]) -> None:
     """Earlier errors may quote rows, and earlier compiled SQL the cards in rules."""
     for record in (LAST_FAILURE, FAILED_CHECKS):
@@ -89,5 +97,3 @@ def clear_traces(warehouse: Warehouse, scope: dict[str, Any]) -> None:
         (folder / "run_results.json").unlink(missing_ok=True)
     if warehouse.target == "duckdb":
         clear_old_spills(warehouse.connection)
-    else:
-        cast(Any, warehouse).storage.note_purge()

@@ -1,14 +1,20 @@
-"""The stored tables of each engine, as a purge reads and overwrites them."""
+"""The stored tables of each engine, as a purge or an erasure reads and changes them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
+import duckdb
+import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection
+import pyarrow.compute as pc
 from pyarrow import parquet
 
-from fraudhouse.quoting import quoted_name
+from fraudhouse.quoting import quoted_name, quoted_text
 
 Cleaner = Callable[[pa.RecordBatch], pa.RecordBatch]
 _BATCH_ROWS = 120_000
@@ -16,22 +22,56 @@ _BLOCK_BYTES = 2**18
 _SCRATCH = "fh_purge_scratch"
 
 
-class Store(Protocol):
+class Edit(NamedTuple):
+    #: Conditions in SQL. A row goes if it meets any.
+    removed: list[str]
+    #: By column, a table of its `old` values and their `new` ones.
+    replaced: dict[str, pa.Table]
+
+
+class Store(ABC):
+    connection: duckdb.DuckDBPyConnection
     #: The tables that keep rows from one run to the next.
     history: list[str]
 
-    def batches(self, table: str) -> Iterator[pa.RecordBatch]: ...
+    @abstractmethod
+    def relation(self, table: str) -> str:
+        """Its name in a query."""
 
+    @abstractmethod
     def overwrite(self, cleaners: Mapping[str, Cleaner]) -> None:
         """Passes the rows of each table through its cleaner, and leaves no byte of the old ones."""
 
+    @abstractmethod
+    def edit(self, edits: Mapping[str, Edit], **tables: pa.Table) -> None:
+        """Its conditions may read `tables`. Old bytes can stay until the next `overwrite`."""
 
-class DatabaseStore:
+    def columns(self, table: str) -> list[str]:
+        return self.connection.sql(f"from {self.relation(table)}").columns
+
+    def batches(self, table: str, where: str = "true") -> Iterator[pa.RecordBatch]:
+        with self.connection.cursor() as cursor:
+            rows = cursor.sql(f"from {self.relation(table)} where {where}")
+            yield from rows.to_arrow_reader(_BATCH_ROWS)
+
+    def query(self, sql: str, **tables: pa.Table) -> pa.Table:
+        with self._cursor(tables) as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    @contextmanager
+    def _cursor(self, tables: Mapping[str, pa.Table]) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self.connection.cursor() as cursor:
+            for name, rows in tables.items():
+                cursor.register(name, rows)
+            yield cursor
+
+
+class DatabaseStore(Store):
     """The package's tables in a DuckDB file, which dbt holds open and so cannot be replaced."""
 
     def __init__(
         self,
-        connection: DuckDBPyConnection,
+        connection: duckdb.DuckDBPyConnection,
         place: tuple[str, str],
         history: Collection[str],
         in_use: Collection[str],
@@ -48,12 +88,24 @@ class DatabaseStore:
         )
         return [name for (name,) in found.fetchall()]
 
-    def _relation(self, name: str) -> str:
-        return ".".join(map(quoted_name, (*self.place, name)))
+    def relation(self, table: str) -> str:
+        return ".".join(map(quoted_name, (*self.place, table)))
 
-    def batches(self, table: str) -> Iterator[pa.RecordBatch]:
-        with self.connection.cursor() as cursor:
-            yield from cursor.sql(f"from {self._relation(table)}").to_arrow_reader(_BATCH_ROWS)
+    def edit(self, edits: Mapping[str, Edit], **tables: pa.Table) -> None:
+        with self._cursor(tables) as cursor:
+            cursor.begin()
+            for name, edit in edits.items():
+                table = self.relation(name)
+                # Taken one by one, each condition skips the row groups that cannot meet it.
+                for condition in edit.removed:
+                    cursor.execute(f"delete from {table} where {condition}")
+                for column, changes in edit.replaced.items():
+                    cursor.register("changes", changes)
+                    cursor.execute(
+                        f"update {table} set {column} = changes.new from changes"
+                        f" where {column} = changes.old"
+                    )
+            cursor.commit()
 
     def overwrite(self, cleaners: Mapping[str, Cleaner]) -> None:
         run = self.connection.execute
@@ -61,9 +113,9 @@ class DatabaseStore:
         # because small ones share their blocks.
         run("begin")
         for view in set(self._names("view")) - set(self.in_use):
-            run(f"create or replace view {self._relation(view)} as select 1 as emptied where false")
+            run(f"create or replace view {self.relation(view)} as select 1 as emptied where false")
         for name in self._names("table"):
-            table = self._relation(name)
+            table = self.relation(name)
             is_copied = name not in cleaners and (name in self.history or name in self.in_use)
             run(f"create or replace table {table} as from {table} {'' if is_copied else 'limit 0'}")
             # Another cursor still sees the rows that were there before this transaction.
@@ -76,7 +128,7 @@ class DatabaseStore:
 
     def _fill_free_blocks(self) -> None:
         """A freed block keeps its bytes until it is used again, so noise is stored in them all."""
-        run, scratch = self.connection.execute, self._relation(_SCRATCH)
+        run, scratch = self.connection.execute, self.relation(_SCRATCH)
         checkpoint = f"force checkpoint {quoted_name(self.place[0])}"
         size = "select free_blocks * block_size from pragma_database_size() where database_name = ?"
         run(f"create or replace table {scratch} (noise ubigint); {checkpoint}")
@@ -92,37 +144,71 @@ class DatabaseStore:
         run(f"drop table {scratch}; {checkpoint}")
 
 
-class ParquetStore:
+class ParquetStore(Store):
     """Spark's history, a folder for each table. Each build removes the last one's work tables."""
 
     def __init__(self, folder: Path, on_change: Callable[[str], None]) -> None:
         self.folder, self.on_change = folder, on_change
-        self.history = sorted({run.parent.name for run in folder.glob("*/run_id=*")})
+        self.connection = duckdb.connect(config={"temp_directory": ""})
+        self.history = sorted({file.parent.name for file in folder.glob("*/*.parquet")})
 
-    def _files(self, table: str) -> list[Path]:
-        return sorted(self.folder.glob(f"{table}/run_id=*/*.parquet"))
-
-    def batches(self, table: str) -> Iterator[pa.RecordBatch]:
-        for path in self._files(table):
-            with parquet.ParquetFile(path) as file:
-                yield from file.iter_batches(_BATCH_ROWS)
+    def relation(self, table: str) -> str:
+        files = quoted_text(self.folder / table / "*.parquet")
+        return f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
 
     def overwrite(self, cleaners: Mapping[str, Cleaner]) -> None:
-        # A purge that is cut short starts again from what it finds in the transactions.
-        for table in sorted(cleaners, key=lambda table: table == "fh_transactions"):
-            for path in self._files(table):
-                self._overwrite_file(path, cleaners[table])
+        for table in _in_turn(cleaners):
+            for path in sorted(self.folder.glob(f"{table}/*.parquet")):
+                _rewrite(path, partial(map, cleaners[table]))
             self.on_change(table)
 
-    @staticmethod
-    def _overwrite_file(path: Path, clean: Cleaner) -> None:
-        draft = path.with_name(f".{path.name}.draft")
-        with parquet.ParquetFile(path) as file:
-            # Spark writes its times so, and cannot read the nanoseconds that they would become.
-            is_int96 = any(column.physical_type == "INT96" for column in file.schema)
-            options = {"use_deprecated_int96_timestamps": is_int96}
-            with parquet.ParquetWriter(draft, file.schema_arrow, **options) as writer:
-                for batch in file.iter_batches(_BATCH_ROWS):
-                    writer.write_batch(clean(batch))
-        path.with_name(f".{path.name}.crc").unlink(missing_ok=True)
-        draft.replace(path)
+    def edit(self, edits: Mapping[str, Edit], **tables: pa.Table) -> None:
+        """Writes only the files that change."""
+        for table in _in_turn(edits):
+            edit, removed = edits[table], defaultdict(list)
+            places = f"select filename, list(file_row_number) from {self.relation(table)}"
+            for condition in edit.removed:
+                found = self.query(f"{places} where {condition} group by 1", **tables)
+                for file, numbers in zip(*found.columns, strict=True):
+                    removed[file.as_py()].append(numbers.values.to_numpy())
+            files = set(removed)
+            for column, changes in edit.replaced.items():
+                sql = f"{places} where {column} in (select old from changes) group by 1"
+                files.update(self.query(sql, changes=changes)[0].to_pylist())
+            for file in sorted(files):
+                _rewrite(Path(file), partial(_edited, removed[file], edit.replaced))
+            if files:
+                self.on_change(table)
+
+
+def _in_turn(tables: Iterable[str]) -> list[str]:
+    """A change that is cut short starts again from what it finds in the transactions."""
+    return sorted(tables, key=lambda table: table == "fh_transactions")
+
+
+def _edited(
+    removed: list[np.ndarray], replaced: dict[str, pa.Table], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    places, start = np.concatenate([np.empty(0, np.int64), *removed]), 0
+    for batch in batches:
+        stays = np.isin(np.arange(start, start := start + len(batch)), places, invert=True)
+        columns = dict(zip(batch.schema.names, batch.filter(stays).columns, strict=True))
+        for name in replaced.keys() & columns.keys():
+            old, new = (replaced[name][each].combine_chunks() for each in ("old", "new"))
+            columns[name] = pc.coalesce(new.take(pc.index_in(columns[name], old)), columns[name])
+        yield pa.record_batch(columns, schema=batch.schema)
+
+
+def _rewrite(
+    path: Path, change: Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
+) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    with parquet.ParquetFile(path) as file:
+        # Spark writes its times so, and cannot read the nanoseconds that they would become.
+        is_int96 = any(column.physical_type == "INT96" for column in file.schema)
+        options = {"use_deprecated_int96_timestamps": is_int96}
+        with parquet.ParquetWriter(draft, file.schema_arrow, **options) as writer:
+            for batch in change(file.iter_batches(_BATCH_ROWS)):
+                writer.write_batch(batch)
+    path.with_name(f".{path.name}.crc").unlink(missing_ok=True)
+    draft.replace(path)

@@ -52,7 +52,7 @@ class Present:
     def record(self, entries: Sequence[Decision | Outcome | PostedLabel]) -> list[Decision]:
         """Commits decisions that the engine has counted, and reports that it has not."""
         self._forgotten.refresh()
-        # A forgotten entity's payment is answered like any other, but not written.
+        # A payment that a build would leave out as forgotten is answered, but not written.
         stored = [e for e in entries if not self._forgotten.holds(getattr(e, "payment", vars(e)))]
         firsts = {each.transaction_id: each for each in self.store.record(stored)}
         standing = [firsts.get(e.transaction_id, e) for e in entries if isinstance(e, Decision)]

@@ -1,6 +1,5 @@
 """One history, built and refreshed on DuckDB and on Spark."""
 
-import io
 import json
 import os
 import shutil
@@ -100,7 +99,8 @@ class Engines:
         """Queries the Parquet folders of Spark's tables."""
         with duckdb.connect() as connection:
             for folder in [*self.storage.glob("work.db/fh_*"), *self.storage.glob("history/*")]:
-                if files := [str(file) for file in folder.rglob("*.parquet")]:
+                files = [str(file) for file in folder.glob("*.parquet")]
+                if files and folder.name in sql:
                     connection.read_parquet(files, union_by_name=True).create_view(folder.name)
             return connection.sql(sql).df()
 
@@ -110,8 +110,9 @@ class Engines:
     def published(self, sql):
         return self.duck.published(sql), self.spark.published(sql)
 
-    def history_files(self):
-        return {file: file.read_bytes() for file in self.storage.glob("history/*/*/*.parquet")}
+    def rows_of_the_first_run(self):
+        tables = (folder.name for folder in self.storage.glob("history/*"))
+        return {table: self.stored(f"from {table} where run_id = 1") for table in tables}
 
     def build(self, part, transactions, reports):
         for project in (self.duck, self.spark):
@@ -164,6 +165,14 @@ def of_the_forgotten_card(rows):
     return pa.Table.from_pylist(copies, rows.schema)
 
 
+def in_folders_by_run(table):
+    (table / "run_id=1").mkdir()
+    for file in table.glob("*.parquet"):
+        rows = parquet.ParquetFile(file).read().drop_columns("run_id")
+        parquet.write_table(rows, table / "run_id=1" / file.name)
+        file.unlink()
+
+
 @pytest.fixture(scope="module")
 def built(simulation, tmp_path_factory):
     """The engines after a first build and a refresh, and what was seen on the way."""
@@ -181,7 +190,7 @@ def built(simulation, tmp_path_factory):
     engines.build("first", first, reports.filter(is_early))
     fraudhouse(spark, "build", "--target", "spark")
     seen = {"first": [engines.work(FEATURES), engines.work(EDGES)]}
-    seen["history"], seen["scores"] = engines.history_files(), spark.published(SCORES)
+    seen["history"], seen["scores"] = engines.rows_of_the_first_run(), spark.published(SCORES)
     for project in (duck, spark):
         forgetting = Forgetting(project.directory, "card", FORGOTTEN_CARD.encode())
         forgetting.note()
@@ -195,8 +204,14 @@ def built(simulation, tmp_path_factory):
     serve_and_judge(engines, rows[FIRST_ROWS : FIRST_ROWS + SERVED])
     # What a killed run leaves: rows that it did not commit, and a write that it did not finish.
     transactions = engines.storage / "history" / "fh_transactions"
-    for leftover in ("run_id=2", "_temporary/0/task_0_0000_m_000000/run_id=2"):
-        shutil.copytree(transactions / "run_id=1", transactions / leftover)
+    stored = parquet.read_table(next(transactions.glob("*.parquet")))
+    left = stored.set_column(stored.num_columns - 1, "run_id", [[2] * len(stored)])
+    (transactions / "_temporary/0/task_0").mkdir(parents=True)
+    for leftover in ("left.parquet", "_temporary/0/task_0/left.parquet"):
+        parquet.write_table(left, transactions / leftover)
+    # And what earlier releases left, which the refresh must merge and Spark must then read.
+    for table in ("fh_scores", "fh_models", "fh_loads", "fh_runs", "fh_alerts"):
+        in_folders_by_run(engines.storage / "history" / table)
     for project in (duck, spark):
         project.change(keep=["channel"])
         csv.write_csv(rows[2:6].select(["merchant"]), project.directory / "shops.csv")
@@ -274,18 +289,14 @@ def test_text_stays_text(built, simulation):
 
 def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
     engines, seen = built
-    files = engines.history_files()
-    assert seen["history"].keys() < files.keys()
-    for file, before in seen["history"].items():
-        if TIES[file.parts[-3]] == NONE:
-            assert files[file] == before
-        else:  # The forgotten card has left it, and nothing else has changed.
-            old, new = (
-                set(map(repr, parquet.read_table(io.BytesIO(content)).to_pylist()))
-                for content in (before, files[file])
-            )
-            assert new <= old
-            assert len(old - new) <= 0.1 * len(old) + len(FORGOTTEN_IDS)
+    for table, now in engines.rows_of_the_first_run().items():
+        before = seen["history"][table]
+        now = now[before.columns]
+        old, new = (set(map(repr, rows.to_numpy().tolist())) for rows in (before, now))
+        # The forgotten card has left it, and nothing else has changed.
+        assert new <= old
+        assert len(old - new) <= (TIES[table] != NONE) * (0.1 * len(old) + len(FORGOTTEN_IDS))
+    assert not list(engines.storage.glob("history/*/*/"))
     # The new kept column has the first file read again, and its rows stored again with it.
     assert f"Loaded {ROWS - FIRST_ROWS - SERVED:,} new transactions from 2 files" in seen["said"]
     assert len(engines.stored("from fh_transactions")) == FIRST_ROWS + ROWS

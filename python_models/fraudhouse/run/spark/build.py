@@ -20,7 +20,7 @@ from fraudhouse.project_file import read_settings
 from fraudhouse.run.spark.catalog import update_catalog
 from fraudhouse.run.spark.publishing import publish_from_spark
 from fraudhouse.run.spark.scoring import score_on_executors
-from fraudhouse.run.spark.session import start_session
+from fraudhouse.run.spark.session import enter_history, start_session
 from fraudhouse.run.spark.storage import SCHEMA, Storage
 from fraudhouse.run.spark.warehouse import SparkWarehouse
 
@@ -37,7 +37,7 @@ def build_on_spark(
     storage.clear_last_run()
     log = project_dir / "logs" / "spark.log"
     spark = start_session(settings.spark, storage, log)
-    storage.enter_history(spark)
+    enter_history(spark, storage)
 
     options = ["--project-dir", str(project_dir), "--target-path", "target/spark", *_profile()]
     manifest = dbt(["parse", *options])

@@ -29,7 +29,7 @@ def check_requirements(settings: Settings) -> None:
             "Spark is not installed. In the clone of fraudhouse, run `pip install '.[spark]'`."
         )
     _check_java()
-    _check_master(settings.spark.master)
+    address_towards(settings.spark.master)
 
 
 def _check_java() -> None:
@@ -45,15 +45,18 @@ def _check_java() -> None:
         raise FraudhouseError(f"Spark needs Java, and {java} {found}. {_INSTALL_JAVA}")
 
 
-def _check_master(master: str) -> None:
-    """Spark itself would try for a minute, and then fail with a page of Java."""
+def address_towards(master: str) -> str | None:
+    """This machine's address on the network of a standalone master, which must answer.
+
+    Spark itself would try for a minute, and then fail with a page of Java.
+    """
     if not master.startswith("spark://"):
-        return
+        return None
     for address in master.removeprefix("spark://").split(","):
         host, _, port = address.rpartition(":")
         try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-            return
+            with socket.create_connection((host.strip("[]"), int(port)), timeout=5) as connection:
+                return str(connection.getsockname()[0])
         except OSError as error:
             cause = error.strerror or error
     raise FraudhouseError(

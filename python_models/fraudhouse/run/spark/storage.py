@@ -4,11 +4,12 @@ import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pyarrow import parquet
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.run.spark.history_files import HistoryFiles
 from fraudhouse.settings import Settings
 
 #: The build's own schema. It lives as long as the session.
@@ -41,7 +42,7 @@ class Storage:
 
     @property
     def history(self) -> Path:
-        """The append-only tables, as `<table>/run_id=<run>/`."""
+        """The append-only tables, a folder of Parquet files each."""
         return self.folder / "history"
 
     @property
@@ -50,25 +51,23 @@ class Storage:
         return self.folder / "published"
 
     def clear_last_run(self) -> None:
-        """Leaves only what is committed."""
+        """Leaves only what is committed, and merges its small files."""
         shutil.rmtree(self.work, ignore_errors=True)
         for folder in (self.work, self.history):
             folder.mkdir(parents=True, exist_ok=True)
             if self.is_private:
                 folder.chmod(0o700)
+        committed = HistoryFiles(self.history / "fh_runs").last_run()
+        for table in self.history_tables():
+            table.settle(committed)
         self.clear_retired()
-        runs = [file.parent.name for file in self.history.glob("fh_runs/run_id=*/*.parquet")]
-        committed = max((int(run.removeprefix("run_id=")) for run in runs), default=0)
-        for name in (f"run_id={committed + 1}", "_temporary"):
-            for unfinished in self.history.glob(f"*/{name}"):
-                shutil.rmtree(unfinished)
-        for columns in self.history.glob("*/run_id=0"):
-            if not (columns / "_SUCCESS").exists():
-                shutil.rmtree(columns)
+
+    def history_tables(self) -> list[HistoryFiles]:
+        return [HistoryFiles(folder) for folder in self.history.glob("fh_*")]
 
     def clear_retired(self) -> None:
         """Once a purge is committed and published, removes the copies of what it took out."""
-        runs = list(self.history.glob("fh_runs/run_id=*/*.parquet"))
+        runs = list(self.history.glob("fh_runs/*.parquet"))
         versions = (parquet.ParquetFile(run).read(["format_version"])[0] for run in runs)
         findings = self.history / "fh_findings"
         if findings.exists() and any(each > 1 for v in versions for each in v.to_pylist()):
@@ -81,13 +80,5 @@ class Storage:
             purged.unlink()
 
     def note_purge(self) -> None:
-        """The edition that is published now still holds the secrets."""
+        """The edition that is published now still holds what was purged or erased."""
         (self.folder / PURGED).write_text((self.published / "current").resolve().name)
-
-    def enter_history(self, spark: Any) -> None:
-        """Makes the stored history known to a new session."""
-        spark.sql(f"create schema {SCHEMA}")
-        spark.catalog.setCurrentDatabase(SCHEMA)
-        for table in {run.parent for run in self.history.glob("*/run_id=*")}:
-            # A new role adds a column, which older runs lack.
-            spark.catalog.createTable(table.name, str(table), mergeSchema="true")
