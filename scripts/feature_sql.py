@@ -16,8 +16,13 @@ class _ReturnError(Exception):
     """How a dbt macro returns a value."""
 
 
-def features_sql(features: Iterable[Feature], engine: str) -> str:
-    """The query reads the tables `fh_window` and `fh_label_changes`."""
+def features_sql(
+    features: Iterable[Feature], engine: str, span: tuple[int, int] | None = None
+) -> str:
+    """The query reads the tables `fh_window` and `fh_label_changes`.
+
+    `span` is the first and last second of a refresh's targets.
+    """
     project, macros = shipped("dbt_project"), SimpleNamespace()
     plan = feature_plan(features)
     macros.settings = lambda: {"feature_plan": plan}
@@ -40,6 +45,7 @@ def features_sql(features: Iterable[Feature], engine: str) -> str:
     for file in ("dialect", "dialect_spark", "features"):
         for name, macro in vars(template(f"macros/{file}.sql").module).items():
             setattr(macros, name.removeprefix("dbt_macro__"), _returning(macro))
+    macros.target_span = lambda: span and dict(zip(("first", "last"), span, strict=True))
     return template("models/features/fh_features.sql").render(context)
 
 

@@ -27,8 +27,30 @@
 {%- endmacro %}
 
 
+{#
+    The `first` and `last` second of a refresh's targets, and the `earliest` of its window, to write
+    into SQL. None in a run that trains, which needs most of the history that it reads.
+#}
+{% macro target_span() %}
+    {% set plan = fraudhouse.stored_relation('fh_plan') if model.resource_type == 'model' else none %}
+    {% set seconds = 'select targets_from_second, window_to_second, late_from_second from ' ~ plan %}
+    {% for row in (run_query(seconds ~ ' where training_from_second is null and late_from_second is not null') if plan else []) %}
+        {{ return(dict(zip(['first', 'last', 'earliest'], row | map('int')))) }}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{# An engine skips the rest of history by a literal, where a subquery leaves it joining all of it first. #}
+{% macro not_before_window(second) -%}
+    {%- set span = fraudhouse.target_span() -%}
+    {{ second ~ ' >= ' ~ span.earliest if span else 'true' }}
+{%- endmacro %}
+
+
 {# What a pass looks at: payments, and changes of label at the second when they became known. #}
-{% macro events_of(pass, window, changes) -%}
+{% macro events_of(pass, window, changes, span) -%}
+    {%- set keys = fraudhouse.row_hash(pass.keys_shared) if pass.keys_shared[1:] else pass.keys_shared[0] -%}
     {%- set window = fraudhouse.with_found_key(window, pass) if pass.key_parts else window -%}
     {%- set changes = fraudhouse.with_found_key(changes, pass) if pass.key_parts else changes -%}
     {%- set needs_all_payments = pass.whole_days or not pass.has_labels -%}
@@ -57,7 +79,11 @@
         {%- if pass.whole_days %}
         {{ key }} is not null
         {%- elif is_label or needs_all_payments %}
-        {{ key }} in (select targets.{{ key }} from {{ window }} as targets where targets.is_target)
+        {{ key }} is not null
+        {%- if span %}
+        and {{ second }} >= {{ span.first - pass.windows[-1] }}
+        and {{ keys }} in (select {{ keys }} from {{ window }} as targets where is_target)
+        {%- endif %}
         {%- else %}
         is_target and {{ key }} is not null
         {%- endif %}
@@ -66,7 +92,9 @@
 
 
 {# One row per target of a pass, with what the pass computes for it. #}
-{% macro by_second(pass) -%}
+{% macro by_second(pass, span) -%}
+    {%- set periods = fraudhouse.settled_periods(pass, span) -%}
+    {%- set events = fraudhouse.folded(pass, periods) if periods else pass.name ~ '_events' -%}
     {%- set is_distinct = pass.measures[0].function == 'distinct' -%}
     select
         {%- for output in pass.outputs %}
@@ -76,12 +104,57 @@
     from (
         select
             {%- for measure in pass.measures %}
-            {{ fraudhouse.measured(measure, fraudhouse.shared_by(pass, measure)) }} as {{ measure.name }},
+            {{ fraudhouse.measured(measure, fraudhouse.shared_by(pass, measure), periods) }} as {{ measure.name }},
             {%- endfor %}
             {{ (['node', 'is_target', 'currency'] + pass.keys_shared + pass.own_columns) | join(', ') }}
-        from {{ fraudhouse.with_runs(pass) if is_distinct else pass.name ~ '_events' }}
+        from {{ fraudhouse.with_runs(pass) if is_distinct else events }}
     ) as measured
     where is_target
+{%- endmacro %}
+
+
+{# The periods in which no target's window starts or ends, each as its first and last second. #}
+{% macro settled_periods(pass, span) %}
+    {% set periods = [] %}
+    {% for length in pass.windows if span and pass.partials %}
+        {% set first, last = span.last - length, span.first - (loop.previtem or 0) - 1 %}
+        {% do periods.append([first, last]) if first < last %}
+    {% endfor %}
+    {{ return(periods) }}
+{% endmacro %}
+
+
+{#
+    A pass's events, with those of a key in one settled period folded into one. Every target sees
+    all of them or none, so a day's refresh sorts a few days of events in place of the lookback.
+#}
+{% macro folded(pass, periods) -%}
+    {%- set shared = (['currency'] + pass.keys_shared) | join(', ') -%}
+    {%- set period -%}
+        case {% for first, last in periods %}when second between {{ first }} and {{ last }} then {{ first }} {% endfor %}end
+    {%- endset -%}
+    (
+        select
+            {%- for partial in pass.partials %}
+            {%- if partial.function == 'count' %}
+            cast({{ partial.value or 1 }} is not null as bigint) as {{ partial.name }},
+            {%- else %}
+            {{ partial.value }} as {{ partial.name }},
+            {%- endif %}
+            {%- endfor %}
+            {{ (['node'] + pass.own_columns) | join(', ') }}, is_target, {{ shared }}, second
+        from {{ pass.name }}_events
+        where {{ period }} is null
+        union all
+        select
+            {%- for partial in pass.partials %}
+            {{ partial.function }}({{ partial.value or '*' }}),
+            {%- endfor %}
+            null, {{ 'null, ' * pass.own_columns | length }}false, {{ shared }}, period
+        from (select *, {{ period }} as period from {{ pass.name }}_events) as events
+        where period is not null
+        group by {{ shared }}, period
+    ) as folded
 {%- endmacro %}
 
 
@@ -138,7 +211,7 @@
 
 
 {# One measure, as window functions. #}
-{% macro measured(measure, shared) -%}
+{% macro measured(measure, shared, is_folded) -%}
     {%- set value, seconds = measure.value, measure.seconds -%}
     {%- set window, all_earlier = fraudhouse.earlier(shared, seconds), fraudhouse.earlier(shared, 'unbounded') -%}
     {%- if measure.function == 'distinct' -%}
@@ -150,8 +223,10 @@
     {%- elif measure.function == 'stddev' -%}
         {#- Its last digits depend on how the rows were batched, so they are dropped. -#}
         try_cast(stddev_samp(cast({{ value }} as double)) over {{ window }} as float)
+    {%- elif is_folded and measure.function == 'count' -%}
+        cast(coalesce(sum({{ measure.partial }}) over {{ window }}, 0) as bigint)
     {%- else -%}
-        {{ measure.function }}({{ value or '*' }}) over {{ window }}
+        {{ measure.function }}({{ measure.partial if is_folded else value or '*' }}) over {{ window }}
     {%- endif -%}
 {%- endmacro %}
 

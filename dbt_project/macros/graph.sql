@@ -4,11 +4,14 @@
 {% endmacro %}
 
 
-{# Whether a row needs edges: it is a target, or could be one edge from one. #}
-{% macro needs_edges(second) -%}
+{# Whether a row needs edges, or with `reach` lies no further than that before those which do. #}
+{% macro needs_edges(second, reach=0) -%}
     {%- set plan = ref('fraudhouse', 'fh_plan') -%}
     {%- if fraudhouse.settings().time -%}
-    {{ second }} >= (select targets_from_second - {{ fraudhouse.edge_reach_seconds() }} from {{ plan }})
+    {{ second }} >= (
+        select targets_from_second - {{ reach }} - case when follows_two_edges then {{ fraudhouse.edge_reach_seconds() }} else 0 end
+        from {{ plan }}
+    )
     {%- else -%}
     false
     {%- endif -%}
@@ -32,7 +35,7 @@
                 row_number() over (partition by {{ key }} order by occurred_second, node) as place,
                 rank() over (partition by {{ key }} order by occurred_second) - 1 as earlier_rows
             from {{ rows }}
-            where {{ key }} is not null
+            where {{ key }} is not null and {{ fraudhouse.needs_edges('occurred_second', fraudhouse.edge_reach_seconds()) }}
         ),
 
         wanted as (

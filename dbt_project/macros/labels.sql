@@ -99,6 +99,7 @@ with events as (
         on events.transaction_id = transactions.transaction_id
     where
         events.occurred_second >= (select min(occurred_second) from {{ ref('fraudhouse', 'fh_window') }})
+        and {{ fraudhouse.not_before_window('events.occurred_second') }}
         and transactions.status is distinct from 'refund'
         and {{ condition }}
 ),

@@ -15,7 +15,7 @@ unit_tests:
       - &plan
         input: ref('fh_plan')
         format: sql
-        rows: select 0 as targets_from_second
+        rows: select 0 as targets_from_second, false as follows_two_edges
       - input: ref('fh_window')
         format: sql
         rows: from (values (1, 0), (2, 60), (3, 60), (4, 61), (5, 122)) as given (node, occurred_second)

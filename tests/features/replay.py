@@ -85,7 +85,7 @@ class Replay:
             select 1 as run_id, null::bigint as training_from_second,
                 {new_from} as targets_from_second, {labels_from} as labels_from_second,
                 {labels_from - DELAY_DAYS * DAY} as window_from_second,
-                0 as late_from_second, {2**40} as window_to_second
+                true as follows_two_edges, 0 as late_from_second, {2**40} as window_to_second
         """)
         for name, sql in self.models.items():
             connection.execute(f"create table {name} as {sql}")

@@ -1,5 +1,6 @@
 """The real feature and edge SQL, on random histories."""
 
+import re
 from collections import Counter
 from operator import methodcaller
 
@@ -148,6 +149,24 @@ def test_a_slice_in_any_order_equals_the_whole_history(capped, seed, cut):
     pd.testing.assert_frame_equal(new, features.loc[new.index], check_exact=True)
     two_hops = {*new.index, *(source for source, *_ in into(edges, new.index))}
     assert into(new_edges, two_hops) == into(edges, two_hops)
+
+
+@a_few
+@given(seed=seeds, cut=cuts, length=st.sampled_from([1, 3540, DAY, 3 * DAY]))
+def test_a_refresh_that_folds_settled_history_gives_the_same_features(capped, seed, cut, length):
+    transactions, labels = history(seed, rows=600)
+    capped.run(transactions[transactions.occurred_second <= cut + length], labels, new_from=cut)
+    declared = features_of(capped.settings, KEYS).values()
+    # One of these keeps its whole pass from folding.
+    folding = [f for f in declared if not re.search("__(previous|stddev)", f.term.sql)]
+    for features in (declared, folding):
+        folded = features_sql(features, "duckdb", (cut, cut + length))
+        assert "as folded" in folded
+        pd.testing.assert_frame_equal(
+            capped.connection.sql(folded).df(),
+            capped.connection.sql(features_sql(features, "duckdb")).df(),
+            rtol=1e-6,
+        )
 
 
 @a_few

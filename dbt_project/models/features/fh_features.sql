@@ -2,16 +2,17 @@
 -- The features are declared in fraudhouse/features/built_in.yml, and in the `features` setting.
 {%- set plan = fraudhouse.feature_plan_with_keys() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
+{%- set span = fraudhouse.target_span() %}
 {%- set changes = ref('fraudhouse', 'fh_label_changes') %}
 
 with
 {%- for pass in plan.passes %}
 {{ pass.name }}_events as (
-    {{ fraudhouse.events_of(pass, window, changes) }}
+    {{ fraudhouse.events_of(pass, window, changes, span) }}
 ),
 
 {{ pass.name }} as (
-    {{ fraudhouse.by_day(pass) if pass.whole_days else fraudhouse.by_second(pass) }}
+    {{ fraudhouse.by_day(pass) if pass.whole_days else fraudhouse.by_second(pass, span) }}
 ),
 {% endfor %}
 targets as (

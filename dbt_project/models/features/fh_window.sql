@@ -3,6 +3,7 @@
 {%- set settings = fraudhouse.settings() %}
 {%- set transactions = ref('fraudhouse', 'fh_active_transactions') %}
 {%- set plan = ref('fraudhouse', 'fh_plan') %}
+{%- set is_recent = fraudhouse.not_before_window('occurred_second') %}
 {%- set stale = ref('fraudhouse', 'fh_stale_features') %}
 {%- set values = ['needed.occurred_second', 'needed.attempted_amount'] %}
 {%- for column in settings.numeric_columns %}{% do values.append('needed.num_' ~ column) %}{% endfor %}
@@ -13,7 +14,8 @@ with late_labelled as (
     select transaction_id
     from {{ ref('fraudhouse', 'fh_active_label_events') }}
     where
-        occurred_second >= (select late_from_second from {{ plan }})
+        {{ is_recent }}
+        and occurred_second >= (select late_from_second from {{ plan }})
         and occurred_second < (select window_from_second from {{ plan }})
         and known_second >= (select labels_from_second from {{ plan }})
 ),
@@ -22,7 +24,8 @@ needed as (
     select *
     from {{ transactions }}
     where
-        occurred_second >= (select late_from_second from {{ plan }})
+        {{ is_recent }}
+        and occurred_second >= (select late_from_second from {{ plan }})
         and occurred_second <= (select window_to_second from {{ plan }})
         and (
             occurred_second >= (select window_from_second from {{ plan }})

@@ -1,8 +1,8 @@
 models:
   - name: fh_stored_models
     description: >
-      One row per model that an earlier run committed, without its weights. It reads what earlier
-      runs committed to `fh_models`. The lineage graph cannot show that, because that table comes
+      One row per model that an earlier run committed. It reads what earlier runs
+      committed to `fh_models`. The lineage graph cannot show that, because that table comes
       later in the flow.
     config:
       meta:

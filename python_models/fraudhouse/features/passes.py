@@ -9,6 +9,9 @@ from fraudhouse.features.columns import RAW
 from fraudhouse.features.measures import Measure
 from fraudhouse.features.phrases import Feature
 
+#: These can be computed from their results on parts of the events.
+_FOLDING = ("count", "sum", "min", "max")
+
 
 def feature_plan(declared: Iterable[Feature]) -> dict[str, Any]:
     """A feature that needs one pass is finished in it, which keeps the last join narrow."""
@@ -61,8 +64,15 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
         for m in measures
         if m.value
     }
+    partials = {
+        _partial_of(m): {"name": _partial_of(m), "function": m.function, "value": m.value_name}
+        for m in measures
+    }
+    can_fold = all(measure.function in _FOLDING for measure in measures)
     return {
         "name": _pass_of(first),
+        "windows": sorted({measure.seconds for measure in measures}),
+        "partials": list(partials.values()) if can_fold else [],
         "keys_shared": list(first.keys),
         "key_parts": [part.sql for part in first.key_parts],
         "whole_days": first.whole_days,
@@ -77,6 +87,7 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
                 "name": measure.name,
                 "function": measure.function,
                 "value": measure.value_name,
+                "partial": _partial_of(measure),
                 "seconds": measure.seconds,
                 "in_same_currency": measure.in_same_currency,
             }
@@ -85,6 +96,10 @@ def _pass(measures: list[Measure], finished: list[Feature], handed_on: set[str])
         "outputs": list(map(_output, finished))
         + [{"name": measure.name} for measure in measures if measure.name in handed_on],
     }
+
+
+def _partial_of(measure: Measure) -> str:
+    return f"{measure.function}_of_{measure.value_name or 'events'}"
 
 
 def _output(feature: Feature) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from fraudhouse.errors import FraudhouseError
+from fraudhouse.graph.rows import Reach
 from fraudhouse.learning.columns import column_titles, redefining_runs, short_of_history
 from fraudhouse.learning.definitions import (
     breaking_changes,
@@ -16,6 +17,7 @@ from fraudhouse.learning.definitions import (
     training_definition,
 )
 from fraudhouse.learning.examples import FEWEST_FRAUDS, shortage
+from fraudhouse.learning.model import Model
 from fraudhouse.settings.sources import DAY
 from fraudhouse.warehouse import Warehouse
 
@@ -25,6 +27,7 @@ PLAN_SCHEMA = pa.schema(
     [("run_id", pa.int32()), ("champion_version", pa.int32())]
     + [(name, pa.string()) for name in ("training", "reason", "note", "shortage", "unserved")]
     + [(name, pa.bool_()) for name in ("champion_can_serve", "expects_labels")]
+    + [("follows_two_edges", pa.bool_())]
     + [("left_out", pa.list_(pa.string())), ("mature_frauds", pa.int64())]
     + [(f"{name}_from_second", pa.int64()) for name in ("training", "targets", "labels", "late")]
     + [("window_from_second", pa.int64()), ("window_to_second", pa.int64())]
@@ -84,6 +87,7 @@ def plan_run(warehouse: Warehouse) -> pa.Table:
         )
         plan["labels_from_second"], plan["window_from_second"] = labels_from, window_from
         plan["late_from_second"] = late["earliest"]
+        plan["follows_two_edges"] = training_from is not None or service.follows_two_edges()
     return pa.Table.from_pylist([plan], PLAN_SCHEMA)
 
 
@@ -116,6 +120,14 @@ class Service:
             *changed_settings(model["feature_settings"], feature_definition(self.settings)),
             *changed_settings(model["settings"], training_definition(self.settings, self.left_out)),
         ]
+
+    def follows_two_edges(self) -> bool:
+        """Whether the champion reads its neighbours' neighbours, which then need edges too."""
+        version = self.champion and self.champion["model_version"]
+        (row,) = self.warehouse.rows(
+            f"select model from stored_models where model_version = {version}"
+        )
+        return Model.from_bytes(row["model"]).detector.reach in (Reach.NEAREST, Reach.ALL)
 
     def decide(self) -> Decision:
         champion, request = self.champion, self.warehouse.request
