@@ -1,8 +1,10 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
+from fraudhouse.audit import aside
 from fraudhouse.audit.step import audit_run
 from fraudhouse.records import FAILED_CHECKS, read_record
 from tests.warehouses import bare_warehouse
@@ -33,10 +35,6 @@ VARIED = ("fh_new_scores", "expect_column_unique_value_count_to_be_between", "ri
 ROW_COUNT = ("fh_new_scores", "expect_table_row_count_to_equal", None)
 
 
-def transaction(change):
-    return f"update transactions set {change} where transaction_id = 't7'"
-
-
 def score(change):
     return f"update new_scores set {change} where transaction_id = 't7'"
 
@@ -46,11 +44,6 @@ def metric(table, change):
 
 
 FAULTS = [
-    *(
-        (("fh_transactions", NOT_NULL, column), transaction(f"{column} = null"))
-        for column in ("transaction_id", "occurred_second", "load_id")
-    ),
-    (("fh_transactions", UNIQUE, "transaction_id"), transaction("transaction_id = 't8'")),
     *(
         (("fh_new_scores", NOT_NULL, column), score(f"{column} = null"))
         for column in (
@@ -176,6 +169,22 @@ def test_failures_are_kept_for_status_until_an_audit_passes(warehouse):
     ]
     failures(warehouse, score("fraud_probability = 1"))
     assert read_record(warehouse.folder, FAILED_CHECKS) is None
+
+
+def test_a_second_process_gives_the_same_answers_and_its_death_loses_nothing(
+    warehouse, monkeypatch
+):
+    expected = outcomes(warehouse, score("fraud_probability = 2"))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    with monkeypatch.context() as patched:
+        patched.delitem(sys.modules, "fraudhouse.audit.validator")
+        aside.start_validator()
+        (process,) = aside._started
+        assert outcomes(warehouse) == expected
+        assert "fraudhouse.audit.validator" not in sys.modules and process.poll() is not None
+        aside.start_validator()
+    aside._started[0].kill()
+    assert outcomes(warehouse) == expected
 
 
 def test_a_run_with_nothing_new_passes_without_importing_great_expectations(tmp_path):

@@ -1,4 +1,4 @@
-"""What is expected of a run's new transactions, scores and metrics."""
+"""What is expected of a run's new scores and metrics. dbt's tests check its transactions."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,26 +37,12 @@ def list_checks(warehouse: Warehouse) -> list[Check]:
     """The checks of this run. A table that rightly has no rows gets none."""
     new_rows = f"from transactions where run_id = {warehouse.run_id}"
     checks = []
-    if _has_rows(warehouse, new_rows):
-        checks.append(_transactions(new_rows))
-    if checks or _has_rows(warehouse, "from new_scores"):
+    if _has_rows(warehouse, new_rows) or _has_rows(warehouse, "from new_scores"):
         checks.append(_scores(warehouse, new_rows))
     for table in ("new_metrics", "evaluation"):
         if _has_rows(warehouse, f"from {table}"):
             checks.append(_metrics(table))
     return checks
-
-
-def _transactions(new_rows: str) -> Check:
-    return Check(
-        "fh_transactions",
-        f"select transaction_id, occurred_second, load_id {new_rows}",
-        key="transaction_id",
-        expectations=[
-            *_not_null("transaction_id", "occurred_second", "load_id"),
-            Expectation("expect_column_values_to_be_unique", "transaction_id"),
-        ],
-    )
 
 
 def _scores(warehouse: Warehouse, new_rows: str) -> Check:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fraudhouse.audit.aside import ask_validator
 from fraudhouse.audit.checks import Expectation
 from fraudhouse.load.fields import possible_fields
 from fraudhouse.warehouse import Warehouse
@@ -83,11 +84,8 @@ def check_files(warehouse: Warehouse) -> pa.Table:
 
 
 def _out_of_bounds(measures: list[dict[str, Any]]) -> set[int]:
-    from fraudhouse.audit.validator import unexpected_rows
-
     schema = pa.schema(dict.fromkeys(sorted({row["measure"] for row in measures}), pa.float64()))
     rows = pa.Table.from_pylist([{row["measure"]: row["value"]} for row in measures], schema)
     between = "expect_column_values_to_be_between"
-    return unexpected_rows(
-        rows, [Expectation(between, name, {"max_value": LIMITS[name][0]}) for name in schema.names]
-    )
+    limits = [Expectation(between, name, {"max_value": LIMITS[name][0]}) for name in schema.names]
+    return ask_validator("unexpected_rows", rows, limits)

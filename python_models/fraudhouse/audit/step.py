@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fraudhouse.audit.aside import ask_validator, stop_validator
 from fraudhouse.audit.checks import Check, Expectation, list_checks
 from fraudhouse.progress import say, track
 from fraudhouse.records import FAILED_CHECKS, write_record
@@ -31,6 +32,7 @@ def audit_run(warehouse: Warehouse, batch_rows: int = 1_000_000) -> pa.Table:
         for check in list_checks(warehouse)
         for result in _run_check(warehouse, check, batch_rows)
     ]
+    stop_validator()
     failures = [_describe(result) for result in results if not result["success"]]
     for failure in failures:
         say(failure)
@@ -40,8 +42,6 @@ def audit_run(warehouse: Warehouse, batch_rows: int = 1_000_000) -> pa.Table:
 
 
 def _run_check(warehouse: Warehouse, check: Check, batch_rows: int) -> list[dict[str, Any]]:
-    from fraudhouse.audit.validator import validate
-
     batches = max(1, math.ceil(_count(warehouse, check.query) / batch_rows))
     # By the key's hash, so that twins meet in one batch.
     part = f"abs(hash({check.key}) % {batches})"
@@ -56,7 +56,7 @@ def _run_check(warehouse: Warehouse, check: Check, batch_rows: int) -> list[dict
             expectations.append(
                 Expectation(_ROW_COUNT, arguments={"value": expected.get(batch, 0)})
             )
-        outcomes.append(validate(rows, expectations))
+        outcomes.append(ask_validator("validate", rows, expectations))
     return [
         {
             "table_name": check.table_name,

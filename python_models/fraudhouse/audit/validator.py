@@ -47,7 +47,7 @@ def _results(rows: pa.Table, expectations: Sequence[Expectation], detail: str = 
     suite = gx.ExpectationSuite(
         "fraudhouse", [_build(expected, place) for place, expected in enumerate(expectations)]
     )
-    batch = _batches().get_batch({"dataframe": rows.to_pandas()})
+    batch = batches().get_batch({"dataframe": rows.to_pandas()})
     results = batch.validate(suite, result_format=detail).results
     return sorted(results, key=lambda result: result.expectation_config.meta["place"])
 
@@ -65,7 +65,7 @@ def _observed(result: Any) -> int:
 
 
 @cache
-def _batches() -> Any:
+def batches() -> Any:
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(),
         analytics_enabled=False,

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fraudhouse.audit.aside import start_validator
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.memory import collect_garbage_rarely
 from fraudhouse.monitor.failures import explain_failure
@@ -104,6 +105,7 @@ def main() -> None:
     # Whatever a library prints joins the progress, which leaves stdout to the failure.
     to_parent = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    start_validator()
     collect_garbage_rarely()
     failure = _run(sys.argv[1])
     sys.stdout.flush()

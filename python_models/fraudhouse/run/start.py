@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from fraudhouse.audit.aside import start_validator
 from fraudhouse.memory import collect_garbage_rarely
 from fraudhouse.monitor.notices import send_unseen_failure
 from fraudhouse.monitor.status import is_building
@@ -11,6 +12,7 @@ from fraudhouse.warehouse import Warehouse
 
 
 def start_run(warehouse: Warehouse) -> pa.Table:
+    start_validator()
     collect_garbage_rarely()
     try:
         claim_places(warehouse)
