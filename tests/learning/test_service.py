@@ -140,6 +140,8 @@ def test_a_challenger_is_promoted_only_if_it_is_no_worse(refreshed, tmp_path_fac
     project = copy_of(refreshed, tmp_path_factory)
     with duckdb.connect(project.directory / "warehouse" / "work.duckdb") as connection:
         connection.execute("update fh_plan set training_from_second = 0")
+    assert not project.dbt("run", "--select", "fh_training_rows")
+    with duckdb.connect(project.directory / "warehouse" / "work.duckdb") as connection:
         connection.execute("update fh_settings set run_id = run_id + 1")
         models = {"run": "fh_settings", "window_rows": "fh_window", "stored_scores": "fh_scores"}
         models |= {"clock": "fh_clock", "training_rows": "fh_training_rows"}
@@ -177,4 +179,4 @@ def test_an_edge_back_in_time_fails_its_test(trained, tmp_path_factory):
     project = copy_of(trained, tmp_path_factory)
     with duckdb.connect(project.directory / "warehouse" / "work.duckdb") as connection:
         connection.execute("insert into fh_edges_time values (500, 20, 'time', 1)")
-    assert list(project.dbt("test", "--select", "fh_edges")) == ["fh_edges_point_forward"]
+    assert list(project.dbt("test", "--select", "fh_node_edges")) == ["fh_edges_point_forward"]

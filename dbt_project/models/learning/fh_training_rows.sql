@@ -1,7 +1,7 @@
 -- One row per transaction of the training period and label it has had; one row if it has none.
-{{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set window = ref('fraudhouse', 'fh_window') %}
+{%- set plan = ref('fraudhouse', 'fh_plan') %}
 {%- set at_stake = "cast(transactions.amount as double) * cast(transactions.status = 'approved' as integer)" %}
 {%- if 'card' in settings.entities %}
 
@@ -11,6 +11,7 @@ with cards as (
         card_key,
         min(node) as first_node
     from {{ window }}
+    where (select training_from_second from {{ plan }}) is not null
     group by card_key
 )
 {%- endif %}
@@ -52,4 +53,5 @@ left join cards on transactions.card_key = cards.card_key
 {%- endif %}
 where
     transactions.status <> 'refund'
-    and transactions.occurred_second >= (select training_from_second from {{ ref('fraudhouse', 'fh_plan') }})
+    and transactions.occurred_second >= (select training_from_second from {{ plan }})
+{{ fraudhouse.stored_in_order_of('transactions.node') }}

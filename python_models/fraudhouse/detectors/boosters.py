@@ -4,8 +4,9 @@ import copy
 import json
 from abc import abstractmethod
 from dataclasses import asdict, dataclass, replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -44,6 +45,7 @@ PAPER_TREES = Trees(rounds=200, depth=6, column_share=1.0, l2=1.0, leaf_weight=1
 class BoosterDetector(Detector):
     """Validation rows choose the number of trees; `extend` grows that many on other rows."""
 
+    library: ClassVar[str]
     refit_keeps_scale = True
     wants_hard_rows = True
 
@@ -56,6 +58,12 @@ class BoosterDetector(Detector):
 
     @abstractmethod
     def _shap(self, features: np.ndarray, exact: bool) -> np.ndarray: ...
+
+    def import_libraries(self) -> None:
+        """SciPy looks into torch as it loads, and fails while another thread is importing that."""
+        import_module(self.library)
+        if self.settings.tuning_seconds:
+            import_module("torch")
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         trees = PAPER_TREES if self.settings.paper_settings else Trees()
@@ -112,6 +120,8 @@ class BoosterDetector(Detector):
 
 
 class XGBoostDetector(BoosterDetector):
+    library = "xgboost"
+
     def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
         import xgboost
 
@@ -181,6 +191,8 @@ class PlainXGBoost(XGBoostDetector):
 
 
 class CatBoostDetector(BoosterDetector):
+    library = "catboost"
+
     def _grow(self, features: np.ndarray, label: np.ndarray, stopping: Any) -> int:
         from catboost import CatBoostClassifier
 

@@ -48,19 +48,27 @@ class HybridXGBoost(Detector):
         return FOLDS if self.settings.paper_settings else super().blocks
 
     def fit(self, train: Rows, validation: Rows) -> Self:
-        self.networks.fit(self._linked(train), self._linked(validation))
-        self.meta_.fit(self.networks.for_trees(self._linked(train)), self.meta_inputs(validation))
+        train, validation, booster = (
+            self._linked(train),
+            self._linked(validation),
+            self.meta_.booster,
+        )
+        booster.import_libraries()
+
+        def grow(networks: Networks) -> BoosterDetector:
+            return booster.fit(networks.for_trees(train), networks.for_trees(validation))
+
+        self.networks, _ = self.networks.fit(train, validation, grow)
+        self.meta_.choose_mix(self.networks.stacked(validation))
         return self
 
     def refit(self, rows: Rows) -> Self:
-        rows = self._linked(rows)
-        networks = self.networks.refit(rows)
-        return self._of(networks, self.meta_.booster.refit(networks.for_trees(rows)))
+        rows, grow = self._linked(rows), self.meta_.booster.refit
+        return self._of(*self.networks.refit(rows, lambda own: grow(own.for_trees(rows))))
 
     def extend(self, rows: Rows) -> Self:
-        rows = self._linked(rows)
-        networks = self.networks.extend(rows)
-        return self._of(networks, self.meta_.booster.extend(networks.for_trees(rows)))
+        rows, grow = self._linked(rows), self.meta_.booster.extend
+        return self._of(*self.networks.extend(rows, lambda own: grow(own.for_trees(rows))))
 
     def _of(self, networks: Networks, booster: BoosterDetector) -> Self:
         hybrid = copy.copy(self)

@@ -54,6 +54,9 @@ class MetaLearner(Detector):
 
     def fit(self, train: Rows, validation: Rows) -> Self:
         self.booster.fit(train, validation)
+        return self.choose_mix(validation)
+
+    def choose_mix(self, validation: Rows) -> Self:
         self.mix_ = Mix() if self.settings.paper_settings else self.best_mix(validation)
         return self
 

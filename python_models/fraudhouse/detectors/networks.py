@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from fraudhouse.cores import blas, side_by_side
 from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.boosters import BoosterDetector
 from fraudhouse.detectors.encoding import pieces_of
 from fraudhouse.detectors.gat import GatDetector
 from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
@@ -21,6 +22,8 @@ from fraudhouse.settings.learning import DetectorSettings
 #: A stored hybrid that has this file has networks for each fold.
 FOLDS_FILE = "folds.json"
 ROWS_PER_THREAD = 4_096
+
+Growing = Callable[["Networks"], BoosterDetector]
 
 
 class Networks:
@@ -34,22 +37,32 @@ class Networks:
     def reach(self) -> Reach:
         return self.gat.reach
 
-    def fit(self, train: Rows, validation: Rows) -> Self:
-        for part in self.parts().values():
-            part.fit(train, validation)
-        return self
+    def fit(self, train: Rows, validation: Rows, grow: Growing) -> tuple[Self, BoosterDetector]:
+        """Like `refit` and `extend`, returns trained networks, and the trees that `grow` makes."""
+        return self._learned(
+            lambda gat: gat.fit(train, validation), lambda vae: vae.fit(train, validation), grow
+        )
 
-    def refit(self, rows: Rows) -> Self:
-        networks = copy.copy(self)
-        networks.vae = self.vae.refit(rows) if self.uses_vae else self.vae
-        networks.gat = self.gat.refit(rows) if self.uses_gat else self.gat
-        return networks
+    def refit(self, rows: Rows, grow: Growing) -> tuple[Self, BoosterDetector]:
+        return self._learned(lambda gat: gat.refit(rows), lambda vae: vae.refit(rows), grow)
 
-    def extend(self, rows: Rows) -> Self:
+    def extend(self, rows: Rows, grow: Growing) -> tuple[Self, BoosterDetector]:
         """The VAE stays, as more genuine rows of the same kind teach it nothing."""
+        return self._learned(lambda gat: gat.extend(rows), lambda vae: vae, grow)
+
+    def _learned(
+        self,
+        gat: Callable[[GatDetector], GatDetector],
+        vae: Callable[[VaeDetector], VaeDetector],
+        grow: Growing,
+    ) -> tuple[Self, BoosterDetector]:
+        """The GAT's small batches fill only one core, so the rest is trained meanwhile."""
         networks = copy.copy(self)
-        networks.gat = self.gat.extend(rows) if self.uses_gat else self.gat
-        return networks
+        networks.gat, (booster, networks.vae) = side_by_side(
+            lambda: gat(self.gat) if self.uses_gat else self.gat,
+            lambda: (grow(self), vae(self.vae) if self.uses_vae else self.vae),
+        )
+        return networks, booster
 
     def for_trees(self, rows: Rows) -> Rows:
         """All that the trees learn from."""
@@ -86,7 +99,7 @@ def _on_all_cores(outputs: Callable[[Rows], np.ndarray], rows: Rows) -> np.ndarr
     """NumPy spreads only its matrix products over the cores, and those are the smaller part."""
     if len(rows) < 2 * ROWS_PER_THREAD:
         return outputs(rows)
-    with threadpool_limits(1, "blas") as limits:
+    with blas().limit(limits=1) as limits:
         threads = min(limits.get_original_num_threads()["blas"] or 1, len(rows) // ROWS_PER_THREAD)
         parts = map(rows.take, pieces_of(len(rows), -(-len(rows) // threads)))
         with ThreadPoolExecutor(threads) as pool:

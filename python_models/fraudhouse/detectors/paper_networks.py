@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from fraudhouse.detectors.base import Detector
+from fraudhouse.detectors.boosters import BoosterDetector
 from fraudhouse.detectors.meta import ANOMALY, GRAPH_LOGIT
 from fraudhouse.detectors.neighbours import with_neighbour_features
-from fraudhouse.detectors.networks import FOLDS_FILE, Networks
+from fraudhouse.detectors.networks import FOLDS_FILE, Growing, Networks
 from fraudhouse.detectors.paper_gat import PaperGat
 from fraudhouse.detectors.paper_vae import PaperVae
 from fraudhouse.detectors.row_booster import ROW_SCORE_COLUMNS, RowBooster
@@ -34,7 +35,7 @@ class PaperNetworks(Networks):
     def reach(self) -> Reach:
         return PaperGat(self.settings).reach
 
-    def fit(self, train: Rows, validation: Rows) -> Self:
+    def fit(self, train: Rows, validation: Rows, grow: Growing) -> tuple[Self, BoosterDetector]:
         self.fold_starts_ = fold_starts(train.position, train.label)
         self.last_position_ = float(train.position.max())
         others = [train.take(self._fold_of(train) != fold) for fold in range(FOLDS)]
@@ -44,11 +45,11 @@ class PaperNetworks(Networks):
         for gat, rows in zip(self.gats_, others, strict=False):
             gat.fit_prepared(rows, validation)
         self.alignments_ = self._align(validation)
-        return self
+        return self, grow(self)
 
-    def refit(self, rows: Rows) -> Self:
+    def refit(self, rows: Rows, grow: Growing) -> tuple[Self, BoosterDetector]:
         """Their outputs are out of fold already."""
-        return self
+        return self, grow(self)
 
     extend = refit
 

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from fraudhouse.detectors.base import Detector, Scores
-from fraudhouse.detectors.encoding import Encoder, pieces_of
+from fraudhouse.detectors.encoding import Encoder, arcsinh, pieces_of
 from fraudhouse.detectors.sampling import genuine_sample
 from fraudhouse.graph.rows import Rows, kind_of
 from fraudhouse.networks.layers import Array, Weights, descend, noise
@@ -78,7 +78,7 @@ class VaeDetector(Detector):
     def _inputs(self, features: np.ndarray) -> np.ndarray:
         if self.recipe_.squashes_first:
             return self.encoder_.standardised(features, CLIP)
-        return 1.5 * np.arcsinh(self.encoder_.standardised(features, 1e3))
+        return 1.5 * arcsinh(self.encoder_.standardised(features, 1e3))
 
     def save(self, folder: Path) -> None:
         (folder / "likelihood.json").write_text(json.dumps(self.recipe_))

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from pandas.util import hash_array
 
+from fraudhouse.cores import blas
 from fraudhouse.graph.rows import fold_of
 from fraudhouse.learning.calibrate import Calibration
 from fraudhouse.learning.examples import Examples
@@ -85,7 +86,8 @@ class HeldOut:
         early = np.array(FIRST_PERIODS) * window.settings.lookback_days * DAY
         later = np.arange(early[-1], last - first, PERIOD_DAYS * DAY)
         periods = np.unique([*starts[1:], *(first + early), *(first + later)])
-        calibration = PeriodCalibration.fit(risk, examples, periods[periods <= last])
+        with blas().limit(limits=1):
+            calibration = PeriodCalibration.fit(risk, examples, periods[periods <= last])
         probability = Calibration(*calibration.lines_of(examples).T)(risk)
         models = [replace(training.model, detector=detector) for detector in detectors]
         return cls(starts, models, calibration, examples, probability)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fraudhouse.cores import read_ahead
 from fraudhouse.detectors import stored_detector
 from fraudhouse.detectors.base import Detector
 from fraudhouse.features.keys import Key, keys_from
@@ -87,4 +88,6 @@ def last_stage(detector: Any, rows: Rows) -> tuple[Detector, Rows]:
 def risk_of(detector: Detector, window: Window, nodes: np.ndarray) -> np.ndarray:
     """The risk of rows that the detector did not learn from, read in bounded batches."""
     batches = (window.rows(batch, detector.reach) for batch in window.batches(nodes))
-    return np.concatenate([np.empty(0), *(detector.score(rows).risk for rows in batches)])
+    return np.concatenate(
+        [np.empty(0), *(detector.score(rows).risk for rows in read_ahead(batches))]
+    )

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from fraudhouse.cores import read_ahead
 from fraudhouse.graph.rows import Rows, fold_of
 from fraudhouse.learning.calibrate import Calibration
 from fraudhouse.learning.examples import Examples
@@ -16,8 +17,6 @@ from fraudhouse.learning.window import Window
 from fraudhouse.progress import track
 from fraudhouse.warehouse import Warehouse
 
-#: Each reading of the training rows numbers all the cards, so one serves several batches.
-BATCHES_AT_ONCE = 10
 SCORES_SCHEMA = pa.schema(
     {
         "node": pa.int32(),
@@ -49,13 +48,8 @@ class Scorer:
 
     def by_model(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
         """The nodes in batches, each split among the models that score it."""
-        batches = list(self.window.batches(nodes))
-        for number, batch in enumerate(track(batches, "Scoring")):
-            if not number % BATCHES_AT_ONCE:
-                trained = self._trained(
-                    batch[0], batches[number : number + BATCHES_AT_ONCE][-1][-1]
-                )
-            yield from self._split(batch, trained)
+        for batch in track(list(self.window.batches(nodes)), "Scoring"):
+            yield from self._split(batch)
 
     def _trained(self, first: int, last: int) -> Examples | None:
         if not self.fold_models:
@@ -66,9 +60,8 @@ class Scorer:
             return self.window.unlabelled(period, limit=None)
         return self.window.labelled(period, self.window.now)
 
-    def _split(
-        self, nodes: np.ndarray, trained: Examples | None
-    ) -> Iterator[tuple[Model, np.ndarray, Rows]]:
+    def _split(self, nodes: np.ndarray) -> Iterator[tuple[Model, np.ndarray, Rows]]:
+        trained = self._trained(nodes[0], nodes[-1])
         rows = self.window.rows(nodes, self.model.detector.reach)
         is_unseen = np.ones(len(nodes), bool)
         if trained is not None:
@@ -92,7 +85,7 @@ def score_new_rows(warehouse: Warehouse) -> pa.RecordBatchReader:
     new = warehouse.query("select node from window_rows where is_new order by node")["node"]
 
     def batches() -> Iterator[pa.RecordBatch]:
-        for model, nodes, rows in Scorer(Window(warehouse)).by_model(new.to_numpy()):
+        for model, nodes, rows in read_ahead(Scorer(Window(warehouse)).by_model(new.to_numpy())):
             yield score_batch(model, nodes, rows)
 
     return pa.RecordBatchReader.from_batches(SCORES_SCHEMA, batches() if len(new) else [])

@@ -29,7 +29,9 @@ def noise(random: np.random.Generator, spread: float, *shape: int) -> np.ndarray
 
 
 def dense(weights: Weights, name: str, inputs: Array) -> Array:
-    return inputs @ weights[name] + weights[f"{name}_bias"]
+    outputs = inputs @ weights[name]
+    outputs += weights[f"{name}_bias"]
+    return outputs
 
 
 def relu(values: Array) -> Array:
@@ -53,6 +55,8 @@ def descend(
     values = list(weights.values())
     means, squares = ([torch.zeros_like(value) for value in values] for _ in range(2))
     counts = [torch.zeros((), device=DEVICE) for _ in values]
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # On batches this small, threads mostly wait for each other.
     for step in range(steps):
         gradients = torch.autograd.grad(loss(weights), values, materialize_grads=True)
         with torch.no_grad():
@@ -67,4 +71,5 @@ def descend(
                 lr=rate * min(1 - step / steps, (step + 1) / min(WARM_UP_STEPS, steps)),
                 weight_decay=2 * decay / (rate * steps),
             )
+    torch.set_num_threads(threads)
     return {name: value.detach().cpu().numpy() for name, value in weights.items()}

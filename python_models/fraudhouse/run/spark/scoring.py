@@ -16,7 +16,7 @@ from fraudhouse.run.spark.warehouse import SparkWarehouse
 from fraudhouse.warehouse import Warehouse
 
 #: The inputs that are views. They are written out, sorted so that a batch can skip most rows.
-_VIEWS = {"champion": "run_id", "node_edges": "target_node", "training_rows": "node"}
+_VIEWS = {"champion": "run_id", "node_edges": "target_node"}
 #: Fewer rows are not worth loading the model once more.
 _SMALLEST_BATCH = 500
 
