@@ -119,6 +119,8 @@ def test_a_request_reads_as_a_row_of_a_file_whatever_its_batch(tmp_path, more):
         (BODY | {"amount": {"value": 1}}, "amount", "is an object"),
         (BODY | {"shop": "\ud800"}, "shop", "not valid Unicode"),
         (BODY | {"amount": CARD}, "amount", "16 digits, which is not an amount"),
+        (BODY | {"amount": True}, "amount", "which is not an amount"),
+        (BODY | {"amount": "FALSE"}, "amount", "which is not an amount"),
         (BODY | {"time": "2199-01-01T00:00:00Z"}, "time", "in the future"),
         (BODY | {"time": "01/02/2024"}, "time", "time_format"),
         (BODY | {"shop": "4.11111E+15"}, "shop", "rounded"),

@@ -23,6 +23,7 @@ from fraudhouse.load.numbers import (
     is_numeric,
     read_numbers,
     unread,
+    without_truth_values,
 )
 from fraudhouse.load.outcomes import may_be_named, read_outcomes
 from fraudhouse.load.secrets import is_named_like_a_secret
@@ -329,6 +330,7 @@ class Conversion:
 
     def _amount(self, field: Field) -> pa.Array:
         amounts = self._read_numbers(field)
+        amounts = without_truth_values(amounts, self._column(field.columns[0]))
         if self.layout.files.amount_in_cents:
             has_fraction = pc.not_equal(amounts, pc.floor(amounts))
             self._reject(has_fraction, field, "but `amount_in_cents` needs whole numbers")

@@ -42,6 +42,15 @@ def read_numbers(values: pa.Array, decimal_mark: str) -> pa.Array:
     return per_distinct(values, lambda distinct: _read_formatted(as_text(distinct), decimal_mark))
 
 
+def without_truth_values(numbers: pa.Array, values: pa.Array) -> pa.Array:
+    """`true` is a fine 1 in a column of flags, but it is no amount."""
+    is_typed = is_numeric(values) and not pa.types.is_boolean(values.type)
+    if is_typed or has_only_plain_numbers(values):
+        return numbers
+    is_word = pc.is_in(pc.ascii_lower(as_text(values)), pa.array(["true", "false"]))
+    return pc.if_else(is_word, None, numbers)
+
+
 def _are_few_and_plain(text: pa.Array) -> bool:
     return surely_lacks(text, r"^(?!-?\d+(?:,\d+)?$)")
 
