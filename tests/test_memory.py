@@ -35,7 +35,7 @@ def test_duckdb_leaves_room_for_learning_and_takes_it_back(tmp_path):
     warehouse.fit_memory("history", share=1 / 3)
     while_learning = limit(warehouse)
     warehouse.fit_memory("history")
-    assert while_learning < 1.5 * 2**30 < 2.9 * while_learning < limit(warehouse)
+    assert while_learning < 1.5 * 2**30 < 2.5 * while_learning < limit(warehouse)
     assert warehouse.rows("select current_setting('threads') as n") == [{"n": 2}]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from fraudhouse.settings import Settings
 
 _LEAST = 1200 * 2**20
-_PER_ROW = 300
+_PER_ROW = 240
 # Each thread holds a row group of the table that it writes, which cannot be spilled.
 _PER_THREAD = 450 * 2**20
 _PER_THREAD_AND_COLUMN = 4 * 2**20
