@@ -11,14 +11,15 @@ import duckdb
 import openpyxl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.init.survey import survey
+from fraudhouse.load import delimited
 from fraudhouse.load.chunks import LINE, PROBLEM, Columns
-from fraudhouse.load.places import file_at
+from fraudhouse.load.places import File, file_at
 from fraudhouse.load.readers import read_file
 from fraudhouse.settings.sources import Files
 from tests.load.reading import ROLES, age, read, read_surveyed
@@ -367,3 +368,22 @@ def test_a_file_without_the_label_column_is_unknown_even_to_an_expression(tmp_pa
     write(tmp_path / "in" / "b.csv", lines(1))
     label = {"label": "bad", "expressions": {"bad": "coalesce(status = 'disputed', false)"}}
     assert [row["is_fraud"] for row in read(tmp_path / "in", **label, **ROLES)] == [False, None]
+
+
+CELLS = ["1", "a b", "é", "", " ", '"a,b"', '"a\nb"', '"', 'x"y', "'q'", "o'b", "\ufeff1", "\r"]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["a,b", '\ufeff"a",b', "a,b,", ",", '"a\nz",b', "'a','b'"]),
+    st.lists(st.tuples(*[st.sampled_from(["1"] * 12 + CELLS)] * 2).map(",".join), max_size=3),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+@example("a,b", ["1,2", "3,4"], "\r\n", False)
+def test_the_shortcut_for_plain_files_changes_no_result(header, lines, line_break, is_ended):
+    content = (line_break.join([header, *lines]) + line_break * is_ended).encode()
+    arguments = File("a.csv", len(content), 0, content=content), Files(), ",", Columns()
+    quick = delimited._read_plain(*arguments)
+    if lines == ["1,2", "3,4"] or quick is not None:
+        assert quick.to_pylist() == pa.concat_tables(delimited._read_any(*arguments)).to_pylist()

@@ -1,18 +1,19 @@
 """Reads CSV and TSV as text. The settings give the encoding, the delimiter and the header."""
 
+import codecs
 import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import chain, islice, tee
 from statistics import multimode
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.csv import ConvertOptions, InvalidRow, ParseOptions, ReadOptions, open_csv
+from pyarrow.csv import ConvertOptions, InvalidRow, ParseOptions, ReadOptions, open_csv, read_csv
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.chunks import LINE_TOO_LONG, MOST_LINE_BYTES, Columns, broken_chunk, chunk
@@ -84,6 +85,57 @@ def _width(header: list[str], rows: list[list[str]]) -> int:
 
 def read_delimited(file: File, files: Files, columns: Columns) -> Iterator[pa.Table]:
     delimiter = delimiter_of(file, files)
+    if (rows := _read_plain(file, files, delimiter, columns)) is not None:
+        yield rows
+    else:
+        yield from _read_any(file, files, delimiter, columns)
+
+
+def _read_plain(file: File, files: Files, delimiter: str, columns: Columns) -> pa.Table | None:
+    """A small file with a header and then one full row on each line, or None for any other.
+
+    Looking for all that can be odd in a file takes several times as long as parsing such a one.
+    """
+    content = file.content
+    if not content or len(content) >= MOST_LINE_BYTES or is_packed(file):
+        return None
+    if files.encoding != "utf-8" or files.skip_rows or not _has_plain_lines(content, delimiter):
+        return None
+    first_line, _, body = content.partition(b"\n")
+    if body.startswith(codecs.BOM_UTF8):
+        return None
+    try:
+        options, positions = _plain_form(first_line, delimiter, columns)
+        rows = read_csv(pa.BufferReader(body), *options)
+    except (FraudhouseError, ValueError, csv.Error):
+        return None
+    first = rows[0].chunk(0)
+    may_be_empty = first.null_count or pc.utf8_is_space(first).true_count
+    if may_be_empty or len(rows) != body.count(b"\n", 0, -1) + 1:
+        return None
+    return chunk({name: rows[at] for name, at in positions.items()}, np.arange(2, len(rows) + 2))
+
+
+def _has_plain_lines(content: bytes, delimiter: str) -> bool:
+    """No field starts with a single quote, no double one stays open, and lines end with LF."""
+    if b"'" in content and re.search(f"(?m)(^|\ufeff|{re.escape(delimiter)})'".encode(), content):
+        return False
+    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+        return False
+    return b'"' not in content or content.count(b'"') % 2 == 0
+
+
+@lru_cache(16)
+def _plain_form(
+    first_line: bytes, delimiter: str, columns: Columns
+) -> tuple[tuple[ReadOptions, ParseOptions, ConvertOptions], dict[str, int]]:
+    [header] = csv.reader([first_line.decode().lstrip("\ufeff")], delimiter=delimiter, strict=True)
+    if not "".join(header).strip():
+        raise ValueError("The header is further down.")
+    return _options(len(header), "utf-8", delimiter, '"'), columns.positions(header)
+
+
+def _read_any(file: File, files: Files, delimiter: str, columns: Columns) -> Iterator[pa.Table]:
     quote, head = _head(file, files, delimiter)
     header_number, header = take_header(head, files)
     width = _width(header, [row for _, row in islice(head, _FIRST_ROWS)])
@@ -125,27 +177,9 @@ def _parse(
         return "skip" if len(waiting) < _MOST_SKIPPED else "error"
 
     no_rows = _no_rows(width)
-    schema = no_rows.schema
     try:
         with open_bytes(file, files) if is_packed(file) else file.open_for_arrow() as stream:
-            batches = open_csv(
-                stream,
-                # Only a single thread numbers the rows that it skips.
-                ReadOptions(
-                    column_names=schema.names,
-                    encoding=files.encoding,
-                    block_size=MOST_LINE_BYTES,
-                    use_threads=False,
-                ),
-                ParseOptions(
-                    delimiter=delimiter,
-                    quote_char=quote,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=skip,
-                ),
-                ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-            )
+            batches = open_csv(stream, *_options(width, files.encoding, delimiter, quote, skip))
             rows = 0
             # The empty batch collects the rows that are skipped at the end of the file.
             for batch in chain(batches, [no_rows]):
@@ -163,6 +197,29 @@ def _parse(
             f"most rows are broken: row {waiting[-1].number:,} has {_widths(waiting[-1])}."
             " Check `delimiter` and `skip_rows`."
         ) from None
+
+
+def _options(
+    width: int, encoding: str, delimiter: str, quote: str, skip: Callable[..., str] | None = None
+) -> tuple[ReadOptions, ParseOptions, ConvertOptions]:
+    schema = _no_rows(width).schema
+    return (
+        # Only a single thread numbers the rows that it skips.
+        ReadOptions(
+            column_names=schema.names,
+            encoding=encoding,
+            block_size=MOST_LINE_BYTES,
+            use_threads=False,
+        ),
+        ParseOptions(
+            delimiter=delimiter,
+            quote_char=quote,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=skip,
+        ),
+        ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
+    )
 
 
 @cache

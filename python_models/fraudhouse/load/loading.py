@@ -318,7 +318,7 @@ class Loading:
 
 
 def _with_row_ids(load: Load, chunk: pa.Table) -> pa.Table:
-    row_ids = pc.add(chunk[LINE], load.load_id * LINES_PER_LOAD)
+    row_ids = pc.add(chunk[LINE], pa.scalar(load.load_id * LINES_PER_LOAD, pa.int64()))
     return chunk.set_column(chunk.schema.get_field_index(LINE), LINE, row_ids)
 
 
