@@ -66,7 +66,6 @@ def test_the_commands_work_with_remote_sources(tmp_path, monkeypatch):
 
         left = count()
         run("restore", str(tmp_path / "backup.tar"), "--replace")
-        run("build", "--replace-published")
         assert left < count() < 2_300
         token = run("token", "till", "--role", "checkout").split()[0]
 
