@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from fraudhouse.cli import main
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load import postgres
+from fraudhouse.load.continuity import column_definitions
 from fraudhouse.project_file import read_settings
 from fraudhouse.settings import parse_settings
 from fraudhouse.simulate import simulate
@@ -168,6 +169,16 @@ def test_a_column_that_has_gone_back_is_followed(tmp_path):
     assert refreshes.ids() == [1, 2]
     run_sql(adding(3))
     assert refreshes.ids() == [3]
+
+
+def test_another_query_reads_history_again(tmp_path):
+    run_sql(adding(*range(30)))
+    refreshes = refreshing(tmp_path, table=None, query="select * from payments where id > 19")
+    assert refreshes.ids() == list(range(20, 30))
+    before = column_definitions(parse_settings(refreshes.settings))
+    refreshes.settings["transactions"]["query"] = "select * from payments"
+    assert column_definitions(parse_settings(refreshes.settings)) != before
+    assert refreshes.ids() == list(range(30))
 
 
 def test_withdrawn_rows_stay_out_until_they_change_or_may_reload(tmp_path):

@@ -97,7 +97,7 @@ def propose(choices: Choices, project_dir: Path) -> Proposal:
 
 
 def _feed_places(choices: Choices) -> list[tuple[str, str | None]]:
-    tables = choices.label_tables or [None]
+    tables: list[str | None] = [*choices.label_tables] or [None]
     if len(tables) not in (1, len(choices.labels)):
         raise FraudhouseError("Pass --label-table once for all feeds, or once for each --labels.")
     return list(zip(choices.labels, cycle(tables)))
