@@ -2,7 +2,7 @@
 
 Prints the live average precision beside the first build's backtest, and what a day's refresh
 takes. The last few days run on top of a longer history. That is made by copying the stored
-transactions, scores and chargebacks backwards in time, which is quicker than scoring them.
+transactions, scores, alerts, drift and chargebacks backwards in time, which is quicker than scoring.
 
     python -m benchmarks.refresh handbook.parquet
 
@@ -36,6 +36,10 @@ from fraudhouse.publish.reader import open_published
 DAYS, HISTORY = 30, 10
 #: The first of these also loads the older chargebacks, and is not timed.
 LONG_HISTORY_DAYS = 3
+LENGTHENED = (
+    *("fh_transactions", "fh_scores", "fh_drift_bins"),
+    *("fh_alert_candidates", "fh_alerts", "fh_reasons", "fh_links"),
+)
 DELAY_DAYS = 7
 SETTINGS = {
     "transactions": {"path": "transactions"},
@@ -105,27 +109,20 @@ class Replay:
 
     def lengthen_history(self, times: int):
         with duckdb.connect(self.project / "warehouse" / "work.duckdb") as work:
-            work.execute("create temp table rows as from fh_transactions")
-            work.execute("create temp table scores as from fh_scores")
-            (seconds,) = work.execute(
-                "select (max(occurred_second) - min(occurred_second) + 1) from rows"
-            ).fetchone()
-            for copy in range(1, times):
-                moved = (
-                    f"'{copy}-' || transaction_id as transaction_id,"
-                    f" occurred_second - {copy * seconds} as occurred_second"
-                )
-                work.execute(
-                    f"""
-                    insert into fh_scores select * replace ({moved}) from scores;
-                    insert into fh_transactions select * replace (
-                        {moved},
-                        occurred_at - to_seconds({copy * seconds}) as occurred_at,
-                        row_id + {copy * 2**24} as row_id
-                    ) from rows
-                    """
-                )
-            (now,) = work.execute("select max(occurred_at) from rows").fetchone()
+            [(seconds, now)] = work.sql(
+                "select (max(occurred_second) // 86400 - min(occurred_second) // 86400 + 1)"
+                " * 86400, max(occurred_at) from fh_transactions"
+            ).fetchall()
+            for table in LENGTHENED:
+                work.execute(f"create or replace temp table rows as from {table}")
+                columns = work.table("rows").columns
+                for copy in range(1, times):
+                    moved = ", ".join(
+                        f"{value} as {column}"
+                        for column, value in _moved_back(copy, copy * seconds).items()
+                        if column in columns
+                    )
+                    work.execute(f"insert into {table} select * replace ({moved}) from rows")
         self.data.sql(
             f"""
             select
@@ -159,6 +156,16 @@ class Replay:
         days = len(set(rows["second"] // 86_400))
         figures = line.format(found["value"], found["ci_low"], found["ci_high"])
         print(f"Live AP over {days} days: {figures}", flush=True)
+
+
+def _moved_back(copy: int, seconds: int) -> dict[str, str]:
+    ids = ("transaction_id", "linked_id", "confirmed_fraud_id")
+    return {column: f"'{copy}-' || {column}" for column in ids} | {
+        "row_id": f"row_id + {copy * 2**24}",
+        "occurred_second": f"occurred_second - {seconds}",
+        "occurred_at": f"occurred_at - to_seconds({seconds})",
+        "day": f"day - {seconds // 86_400}",
+    }
 
 
 def summarise(title: str, builds: list[Build]) -> Day:
