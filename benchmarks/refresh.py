@@ -1,17 +1,20 @@
 """Replays the last days of the Handbook data one day at a time, with chargebacks 7 days late.
 
 Prints the live average precision beside the first build's backtest, and what a day's refresh
-takes. The last few days run on top of a longer history. That is made by copying the stored
-transactions, scores, alerts, drift and chargebacks backwards in time, which is quicker than scoring.
+takes. The last few days also run, in turn, on top of a longer history. That is made by copying the
+stored transactions, scores, alerts, drift and chargebacks back in time, which is quicker than
+scoring them.
 
     python -m benchmarks.refresh handbook.parquet
 
 With --against, it builds each day with this checkout and then with the other, and compares them.
 """
 
+import shutil
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, fields
+from copy import copy
+from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
@@ -32,10 +35,11 @@ from fraudhouse.init.scaffold import write_project
 from fraudhouse.learning.metrics import Outcome, Prediction, metric_rows
 from fraudhouse.project_file import read_settings
 from fraudhouse.publish.reader import open_published
+from fraudhouse.records import EDITION
 
 DAYS, HISTORY = 30, 10
-#: The first of these also loads the older chargebacks, and is not timed.
-LONG_HISTORY_DAYS = 3
+#: Two are not timed. The first publishes all of the longer history, and the second copies it.
+LONG_HISTORY_DAYS, UNTIMED_DAYS = 5, 2
 LENGTHENED = (
     *("fh_transactions", "fh_scores", "fh_drift_bins"),
     *("fh_alert_candidates", "fh_alerts", "fh_reasons", "fh_links"),
@@ -52,14 +56,6 @@ SETTINGS = {
     # One model serves the whole replay, so that its live figure can be set beside its backtest.
     "retrain_every_days": 365,
 }
-
-
-@dataclass(frozen=True)
-class Day:
-    """The median seconds of some days' refreshes."""
-
-    seconds: float
-    without_publishing: float
 
 
 class Replay:
@@ -107,6 +103,15 @@ class Replay:
         print(f"  {day}: {refreshed.seconds:.1f} s", flush=True)
         return refreshed
 
+    def lengthened(self, project: Path, times: int) -> "Replay":
+        """A copy, with so many times the history."""
+        longer = copy(self)
+        longer.project = shutil.copytree(self.project, project, symlinks=True)
+        longer.lengthen_history(times)
+        # What is published knows nothing of rows that were slipped in behind it.
+        (project / "warehouse" / EDITION).unlink()
+        return longer
+
     def lengthen_history(self, times: int):
         with duckdb.connect(self.project / "warehouse" / "work.duckdb") as work:
             [(seconds, now)] = work.sql(
@@ -116,10 +121,10 @@ class Replay:
             for table in LENGTHENED:
                 work.execute(f"create or replace temp table rows as from {table}")
                 columns = work.table("rows").columns
-                for copy in range(1, times):
+                for turn in range(1, times):
                     moved = ", ".join(
                         f"{value} as {column}"
-                        for column, value in _moved_back(copy, copy * seconds).items()
+                        for column, value in _moved_back(turn, turn * seconds).items()
                         if column in columns
                     )
                     work.execute(f"insert into {table} select * replace ({moved}) from rows")
@@ -158,67 +163,67 @@ class Replay:
         print(f"Live AP over {days} days: {figures}", flush=True)
 
 
-def _moved_back(copy: int, seconds: int) -> dict[str, str]:
+def _moved_back(turn: int, seconds: int) -> dict[str, str]:
     ids = ("transaction_id", "linked_id", "confirmed_fraud_id")
-    return {column: f"'{copy}-' || {column}" for column in ids} | {
-        "row_id": f"row_id + {copy * 2**24}",
+    return {column: f"'{turn}-' || {column}" for column in ids} | {
+        "row_id": f"row_id + {turn * 2**24}",
         "occurred_second": f"occurred_second - {seconds}",
         "occurred_at": f"occurred_at - to_seconds({seconds})",
         "day": f"day - {seconds // 86_400}",
     }
 
 
-def summarise(title: str, builds: list[Build]) -> Day:
-    day = Day(
-        median(build.seconds for build in builds),
-        median(build.seconds - build.by_model["fh_publish"] for build in builds),
-    )
+def summarise(title: str, builds: list[Build]) -> Build:
+    """The median day."""
+    costs = (median(getattr(each, part.name) for each in builds) for part in fields(Cost))
     by_model = Counter(
         {name: median(build.by_model[name] for build in builds) for name in builds[0].by_model}
     )
+    day = Build(*costs, by_model, Counter())
     print(
-        f"{title}, median of {len(builds)} days: {day.seconds:.1f} s,"
-        f" or {day.without_publishing:.1f} s without publishing\n  Slowest: {slowest(by_model)}",
+        f"{title}, median of {len(builds)} days: {day.seconds:.1f} s, of which"
+        f" {by_model['fh_publish']:.1f} s is publishing\n  Slowest: {slowest(by_model)}",
         flush=True,
     )
     return day
 
 
-def replay_days(handbook: Path, project: Path, days: int = DAYS) -> tuple[Day, Day]:
+def refresh_in_turn(both: dict[str, Replay], days: list[date], untimed: int = 0) -> list[Build]:
+    by_day = [[replay.refresh(day) for replay in both.values()] for day in days]
+    return list(map(summarise, both, zip(*by_day[untimed:], strict=True)))
+
+
+def replay_days(handbook: Path, folder: Path, days: int = DAYS) -> tuple[Build, Build]:
     """A day's refresh on the file's own history, and on `HISTORY` times as much."""
-    replay = Replay(handbook, project, days)
+    replay = Replay(handbook, folder / "usual", days)
     first = replay.build_through(replay.days[0] - timedelta(1))
     print(f"First build: {first.seconds:.0f} s", flush=True)
-    usual_days, long_days = replay.days[:-LONG_HISTORY_DAYS], replay.days[-LONG_HISTORY_DAYS:]
-    usual = summarise("A refresh", list(map(replay.refresh, usual_days)))
-    replay.print_average_precision()
-    replay.lengthen_history(HISTORY)
-    long = summarise(f"With {HISTORY} times the history", list(map(replay.refresh, long_days))[1:])
-    print(f"  Without publishing: {long.without_publishing / usual.without_publishing:.2f}x")
+    for day in replay.days[:-LONG_HISTORY_DAYS]:
+        replay.refresh(day)
+    longer = replay.lengthened(folder / "long", HISTORY)
+    both = {"A refresh": replay, f"With {HISTORY} times the history": longer}
+    usual, long = refresh_in_turn(both, replay.days[-LONG_HISTORY_DAYS:], UNTIMED_DAYS)
+    print(
+        f"  {long.seconds / usual.seconds:.2f} times as long,"
+        f" and {long.cpu_seconds / usual.cpu_seconds:.2f} times the CPU time."
+        f" Grown most: {slowest(long.by_model - usual.by_model)}"
+    )
     replay.print_average_precision()
     return usual, long
 
 
 def replay_in_turn(handbook: Path, folder: Path, days: int, against: Path):
-    both = (
-        Replay(handbook, folder / "this", days),
-        Replay(handbook, folder / "other", days, against),
-    )
-    first = [replay.build_through(replay.days[0] - timedelta(1)) for replay in both]
+    ours = Replay(handbook, folder / "this", days)
+    both = {"This commit": ours, "The other": Replay(handbook, folder / "other", days, against)}
+    first = [replay.build_through(ours.days[0] - timedelta(1)) for replay in both.values()]
     print(f"First build: {compared(*first)}", flush=True)
-    by_day = [[replay.refresh(day) for replay in both] for day in both[0].days]
-    medians = []
-    for title, builds in zip(("This commit", "The other"), zip(*by_day, strict=True), strict=True):
-        summarise(title, builds)
-        parts = (median(getattr(each, part.name) for each in builds) for part in fields(Cost))
-        medians.append(Cost(*parts))
-    print(f"A day's refresh: {compared(*medians)}")
+    print(f"A day's refresh: {compared(*refresh_in_turn(both, ours.days))}")
 
 
 @click.command(help=__doc__)
 @click.argument("handbook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--days", type=click.IntRange(LONG_HISTORY_DAYS + 1), default=DAYS, show_default=True)
-@click.option("--keep", type=click.Path(path_type=Path), help="Leave the project in this folder.")
+@click.option("--days", type=click.IntRange(UNTIMED_DAYS + 1), default=DAYS, show_default=True)
+@click.option("--keep", type=click.Path(path_type=Path), help="Leave the projects in this folder.")
 @against_option
 def main(handbook, days, keep, against):
     with tempfile.TemporaryDirectory() as scratch:

@@ -87,7 +87,7 @@ class Server:
     """It runs on a copy of what the project published, so that the project can be used again."""
 
     def __init__(self, project: Path, copy: Path, command: list[str]):
-        own = ("work.duckdb*", "parquet", "*.sqlite*", "tokens.*")
+        own = ("work.duckdb*", "parquet", ".*", "*.sqlite*", "tokens.*")
         shutil.copytree(
             warehouse_folder(project), copy / "warehouse", ignore=shutil.ignore_patterns(*own)
         )

@@ -89,9 +89,8 @@ class Table:
         self.add("A day's refresh, Handbook", "18 s", f"{usual.seconds:.1f} s")
         self.add(
             "The same, with ten times the history",
-            "No slower",
-            f"{long.seconds:.1f} s; {long.without_publishing / usual.without_publishing:.2f} times"
-            " as long without publishing",
+            "1.3 times as long",
+            f"{long.seconds:.1f} s, or {long.seconds / usual.seconds:.2f} times as long",
         )
 
     def scale(self):

@@ -104,7 +104,8 @@ def tables_page() -> str:
     for mart in read_marts(shipped("dbt_project")):
         rows = [f"| `{name}` | {_cell(text)} |" for name, text in mart.column_comments.items()]
         table = "\n".join(["| Column | Meaning |", "| --- | --- |", *rows])
-        parts += [f"## `{mart.name}`", textwrap.fill(mart.comment, 100), table]
+        by_day = f" It is published by the day of `{mart.day}`." if mart.day else ""
+        parts += [f"## `{mart.name}`", textwrap.fill(mart.comment + by_day, 100), table]
     queries = [
         f"| `{path.stem}` | {_cell(path.read_text().splitlines()[0].removeprefix('-- '))} |"
         for path in sorted(shipped("sql").glob("*.sql"))

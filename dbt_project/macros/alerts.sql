@@ -58,52 +58,7 @@
 {%- endmacro %}
 
 
-{#
-    `scored_transactions`, for the marts that are made from it. While it publishes, the publisher
-    points this at the copy that it has just written, so all history is joined only once.
-#}
-{% macro scored_transactions() %}
-    {{- return(adapter.dispatch('scored_transactions', 'fraudhouse')(ref('fraudhouse', 'fh_mart_scored_transactions'))) -}}
-{% endmacro %}
-
-{% macro default__scored_transactions(view) -%}
-    {{ view }}
-{%- endmacro %}
-
-{% macro duckdb__scored_transactions(view) -%}
-    query_table(coalesce(getvariable('fh_scored_transactions'), {{ fraudhouse.text_literal(view | string) }}))
-{%- endmacro %}
-
-
 {# How much of its UTC day has gone by at the end of a second. #}
 {% macro share_of_day(second) -%}
     ({{ second }} + 1 - {{ fraudhouse.day_of(second) }} * 86400) / 86400
-{%- endmacro %}
-
-
-{#
-    A subquery of the reasons. They speak of the amount that was scored, and stand beside the one
-    that was last reported, so they say where the two differ.
-#}
-{% macro worded_reasons() -%}
-    (
-        select
-            reasons.row_id,
-            reasons.reason_rank,
-            case
-                when changed.row_id is not null and reasons.reason like 'The amount %'
-                    then 'The attempted amount, which has since changed,' || substring(reasons.reason, 11)
-                else reasons.reason
-            end as reason,
-            reasons.topic,
-            reasons.contribution,
-            reasons.basis,
-            reasons.feature,
-            reasons.feature_value
-        from {{ ref('fraudhouse', 'fh_reasons') }} as reasons
-        left join (
-            select row_id from {{ ref('fraudhouse', 'fh_active_transactions') }}
-            where amount <> attempted_amount
-        ) as changed on reasons.row_id = changed.row_id
-    )
 {%- endmacro %}

@@ -33,12 +33,12 @@
     A subquery with one row per rule and transaction that meets it, among those after a run.
     fraudhouse.alerts.rule_book does the same at checkout.
 #}
-{% macro rule_matches(after_run=0) -%}
+{% macro rule_matches(after_run=0, period='true') -%}
     {%- set settings = fraudhouse.settings() -%}
     {%- set payments -%}
-        (select * from {{ ref('fraudhouse', 'fh_active_transactions') }} where run_id > {{ after_run }} and status <> 'refund')
+        (select * from {{ ref('fraudhouse', 'fh_active_transactions') }} where run_id > {{ after_run }} and status <> 'refund' and {{ period }})
     {%- endset -%}
-    {%- set scores = '(select * from ' ~ ref('fraudhouse', 'fh_scores') ~ ' where run_id > ' ~ after_run ~ ')' -%}
+    {%- set scores = '(select * from ' ~ ref('fraudhouse', 'fh_scores') ~ ' where run_id > ' ~ after_run ~ ' and ' ~ period ~ ')' -%}
     {%- set names = (['transaction_id', 'occurred_at'] + settings.read_by_rules) | unique | list if settings.read_by_rules is defined else [] -%}
     {%- set inputs = fraudhouse.rule_inputs(names, payments, scores) -%}
     (
@@ -66,7 +66,7 @@
 {# A subquery with one row per payment, and what rules read of it under these names. #}
 {% macro rule_inputs(names, payments, scores, more_columns=[]) -%}
     {%- set inputs = fraudhouse.settings().rule_inputs -%}
-    {%- set features, frauds = fraudhouse.own_feature_values(), ref('fraudhouse', 'fh_mart_known_frauds') -%}
+    {%- set features, frauds = fraudhouse.own_feature_values(), fraudhouse.published('known_frauds') -%}
     {%- set changes, clock = ref('fraudhouse', 'fh_list_changes'), ref('fraudhouse', 'fh_clock') -%}
     {%- set origins = [] -%}
     {%- for name in names %}{% do origins.append(inputs[name].origin) %}{% endfor -%}

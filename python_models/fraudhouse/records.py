@@ -9,6 +9,8 @@ LAST_GOOD_BUILD = "last_good_build.json"
 #: The `record_failure` macro writes this one too, under plain dbt.
 LAST_FAILURE = "last_failure.json"
 FAILED_CHECKS = "failed_checks.json"
+#: What is published. Without it, the next build writes all anew and keeps no older copy.
+EDITION = "edition.json"
 NOTICES = "notices.json"
 BUILD_LOCK = "build.lock"
 #: A build leaves this when it has committed that rows must go, which only the next one removes.

@@ -232,7 +232,7 @@ def test_a_dry_run_counts_and_changes_nothing(shop, forgotten):
 
 def test_the_search_finds_the_customer_everywhere_before(shop, forgotten):
     places = {place.removeprefix("warehouse/").split("/")[0] for place in forgotten.before}
-    assert places >= {"work.duckdb", "fraud.duckdb", "parquet", "serving.zip", "list_snapshots"}
+    assert places >= {"work.duckdb", "fraud.duckdb", ".editions", "serving.zip", "list_snapshots"}
     assert {place.split(".")[0] for place in places} >= {"serve", "review", "report"}
     tables = {place.removeprefix("work.duckdb: ") for place in places} & set(TIES)
     assert len(tables) >= 10

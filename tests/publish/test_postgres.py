@@ -16,7 +16,7 @@ from adbc_driver_postgresql import dbapi
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.publish.history import latest_mark
 from fraudhouse.publish.places import Places, claim_places
-from fraudhouse.publish.postgres import _Copy, copy_to_postgres
+from fraudhouse.publish.postgres import Update, _Copy, copy_to_postgres
 from fraudhouse.quoting import quoted_text
 from fraudhouse.settings import parse_settings
 from fraudhouse.settings.outputs import Postgres
@@ -55,11 +55,11 @@ class Server:
         self.target = Postgres(host=socket_folder, database="postgres", user="owner")
         self.address = f"postgresql://owner@:5432/postgres?host={quote(socket_folder)}"
 
-    def publish(self, sql, edition=None):
+    def publish(self, sql, edition=None, update=None):
         self.file.unlink(missing_ok=True)
         with duckdb.connect(self.file) as published:
             published.execute(sql)
-        return copy_to_postgres(self.file, self.target, edition or sql)
+        return copy_to_postgres(self.file, self.target, edition or sql, update=update)
 
     def __call__(self, *statements):
         with dbapi.connect(self.address, autocommit=True) as session, session.cursor() as cursor:
@@ -81,6 +81,31 @@ def both(value):
 
 
 BOTH = "select a.x, b.x as y from fraudhouse.a, fraudhouse.b"
+
+
+def days(changed="null"):
+    return (
+        "create table a as select date '2024-01-01' + (range // 2)::int as day, range as id,"
+        f" case when id in ({changed}) then 0.1::double end as x from range(6)"
+    )
+
+
+def test_only_rows_that_differ_are_written_unless_the_copy_is_not_the_edition_before(server):
+    def written(sql, edition, last):
+        server.publish(sql, edition, Update(last, {"a": "day"}, {"a": "day >= date '2024-01-02'"}))
+        return server(
+            "select id, x from fraudhouse.a where xmin = (select xmin from"
+            " fraudhouse._fraudhouse_tables) order by id"
+        )
+
+    assert len(written(days(), "first", None)) == 6
+    assert written(days("3"), "second", "first") == [(3, 0.1)]
+    assert written(days("4"), "third", "second") == [(3, None), (4, 0.1)]
+    assert len(written(days("4"), "fifth", "fourth")) == 6
+    server("delete from fraudhouse.a where id = 0")
+    assert len(written(days("4"), "sixth", "fifth")) == 6
+    server("alter table fraudhouse.a drop column x")
+    assert len(written(days("4"), "seventh", "sixth")) == 6
 
 
 def test_values_names_and_comments_arrive_unchanged(server):

@@ -15,6 +15,6 @@ select
     linked.is_fraud
 from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
 inner join {{ ref('fraudhouse', 'fh_links') }} as links on alerts.row_id = links.row_id
-inner join {{ fraudhouse.scored_transactions() }} as linked
+inner join {{ fraudhouse.due_scored() }} as linked
     on links.linked_id = linked.transaction_id and links.linked_load_id = linked.load_id
 where {{ fraudhouse.not_withdrawn('alerts.row_id') }}

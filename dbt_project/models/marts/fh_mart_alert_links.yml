@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [alert_id, link_rank]
+        day: linked_occurred_at
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: alert_id

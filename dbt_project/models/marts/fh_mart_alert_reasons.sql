@@ -5,8 +5,7 @@ with alerts as (
     select
         *,
         cast(confirmed_fraud_id is not null as integer) as verdict_reasons
-    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-    where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+    from {{ fraudhouse.due_alerts() }} as alerts
 )
 
 select
@@ -18,7 +17,8 @@ select
     reasons.contribution,
     reasons.basis,
     reasons.feature,
-    reasons.feature_value
+    reasons.feature_value,
+    cast(alerts.occurred_at as date) as transaction_date
 from alerts
 inner join {{ fraudhouse.worded_reasons() }} as reasons on alerts.row_id = reasons.row_id
 union all
@@ -31,7 +31,8 @@ select
     null as contribution,
     'rule' as basis,
     null as feature,
-    null as feature_value
+    null as feature_value,
+    cast(alerts.occurred_at as date) as transaction_date
 from alerts
 where alerts.rule is not null
 union all
@@ -44,6 +45,7 @@ select
     null as contribution,
     'verdict' as basis,
     null as feature,
-    null as feature_value
+    null as feature_value,
+    cast(alerts.occurred_at as date) as transaction_date
 from alerts
 where alerts.confirmed_fraud_id is not null

@@ -5,6 +5,7 @@ models:
     config:
       meta:
         key: [alert_id, reason_rank]
+        day: transaction_date
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: alert_id
@@ -31,3 +32,5 @@ models:
         description: The feature that the words quote, named as in `drift`.
       - name: feature_value
         description: That feature's value. Null if it was missing or is not a quantity.
+      - name: transaction_date
+        description: The UTC day of the transaction. Null without a time role.

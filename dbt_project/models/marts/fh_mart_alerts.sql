@@ -1,13 +1,12 @@
 -- One row per alert.
 {{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
-{%- set card = fraudhouse.entity_column('transactions', 'card') %}
 
 with verdicts as (
     select
         transaction_id,
         verdict
-    from {{ ref('fraudhouse', 'fh_mart_verdicts') }}
+    from {{ fraudhouse.published('verdicts') }}
     where is_latest
 ),
 
@@ -15,26 +14,8 @@ top_reasons as (
     select
         alert_id,
         reason
-    from {{ ref('fraudhouse', 'fh_mart_alert_reasons') }}
+    from {{ fraudhouse.due(fraudhouse.published('alert_reasons'), 'transaction_date') }}
     where reason_rank = 1
-),
-
-ring_cards as (
-    select
-        card_id,
-        min(ring_id) as ring_id
-    from {{ ref('fraudhouse', 'fh_ring_uses') }}
-    group by card_id
-),
-
-exposed as (
-    select
-        alerts.row_id,
-        max_by(exposures.merchant_id, exposures.defrauded_share) as merchant_id
-    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-    inner join {{ ref('fraudhouse', 'fh_exposures') }} as exposures
-        on alerts.subject = exposures.card_id and alerts.occurred_at > exposures.first_visit_at
-    group by alerts.row_id
 )
 
 select
@@ -60,8 +41,8 @@ select
     top_reasons.reason as top_reason,
     alerts.rule,
     alerts.confirmed_fraud_id,
-    ring_cards.ring_id,
-    exposed.merchant_id as common_merchant,
+    surroundings.ring_id,
+    surroundings.common_merchant,
     verdicts.verdict,
     scored.is_fraud,
     scored.score_kind,
@@ -71,11 +52,10 @@ select
     transactions.keep_{{ column }},
     {%- endfor %}
     alerts.load_id
-from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-inner join {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions on alerts.row_id = transactions.row_id
-inner join {{ fraudhouse.scored_transactions() }} as scored on alerts.transaction_id = scored.transaction_id
+from {{ fraudhouse.due_alerts() }} as alerts
+inner join {{ fraudhouse.due_transactions() }} as transactions on alerts.row_id = transactions.row_id
+inner join {{ fraudhouse.due_scored() }} as scored on alerts.transaction_id = scored.transaction_id
 left join top_reasons on {{ fraudhouse.alert_id('alerts') }} = top_reasons.alert_id
-left join ring_cards on {{ card }} = ring_cards.card_id
-left join exposed on alerts.row_id = exposed.row_id
+left join {{ fraudhouse.alert_surroundings() }} as surroundings on alerts.row_id = surroundings.row_id
 left join verdicts on alerts.transaction_id = verdicts.transaction_id
 order by alert_date, queue_rank

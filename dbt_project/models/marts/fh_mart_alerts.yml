@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [alert_id]
+        day: alert_date
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: alert_id

@@ -1,37 +1,15 @@
 -- One row per model version, kind of score and band of probability, over mature labelled rows.
 {{ config(materialized='fh_view') }}
-{%- set bounds = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 1] %}
-
-with banded as (
-    select
-        scores.model_version,
-        scores.score_kind,
-        scores.fraud_probability,
-        scores.is_fraud,
-        {%- for name, offset in (('probability_from', 0), ('probability_to', 1)) %}
-        cast(case
-            {%- for bound in bounds[1:-1] %}
-            when scores.fraud_probability < {{ bound }} then {{ bounds[loop.index0 + offset] }}
-            {%- endfor %}
-            else {{ bounds[offset - 2] }}
-        end as double) as {{ name }}{{ ',' if not loop.last }}
-        {%- endfor %}
-    from {{ fraudhouse.scored_transactions() }} as scores
-    where
-        scores.fraud_probability is not null
-        and {{ fraudhouse.measured_label('scores') }} is not null
-        and {{ fraudhouse.is_mature('scores.occurred_at') }}
-)
 
 select
     model_version,
     score_kind,
     probability_from,
     probability_to,
-    count(*) as transactions,
-    round(sum(fraud_probability), 4) as expected_frauds,
-    count(case when is_fraud then 1 end) as frauds,
-    round(avg(fraud_probability), 8) as mean_probability,
-    count(case when is_fraud then 1 end) / count(*) as fraud_rate
-from banded
+    cast(sum(days.transactions) as bigint) as transactions,
+    round(sum(days.expected_frauds), 4) as expected_frauds,
+    cast(sum(days.frauds) as bigint) as frauds,
+    round(sum(days.expected_frauds) / sum(days.transactions), 8) as mean_probability,
+    sum(days.frauds) / sum(days.transactions) as fraud_rate
+from {{ fraudhouse.published('daily_calibration') }} as days
 group by model_version, score_kind, probability_from, probability_to

@@ -2,9 +2,7 @@
 {{ config(materialized='fh_view') }}
 
 with alerts as (
-    select *
-    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-    where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+    select * from {{ fraudhouse.due_alerts() }} as alerts
 ),
 
 -- A review can stop a card from its first alert of the day on, and saves nothing before it.
@@ -33,7 +31,7 @@ outcomes as (
             when covers.subject is not null then 'earlier'
             else 'unseen'
         end as place
-    from {{ fraudhouse.scored_transactions() }} as scored
+    from {{ fraudhouse.due_scored() }} as scored
     left join alerts on scored.transaction_id = alerts.transaction_id
     left join covers
         on {{ fraudhouse.subject_of('scored') }} = covers.subject and {{ fraudhouse.queue_of('scored') }} = covers.queue

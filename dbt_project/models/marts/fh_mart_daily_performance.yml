@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [day, model_version, score_kind, currency]
+        day: day
         may_be_null: [day, currency]
     data_tests: [fraudhouse.unique_key]
     columns:

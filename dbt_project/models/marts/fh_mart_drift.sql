@@ -5,7 +5,8 @@
 with bins as (
     select * from {{ ref('fraudhouse', 'fh_drift_bins') }}
     where
-        load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
+        {{ fraudhouse.is_due('day') }}
+        and load_id not in (select withdrawals.load_id from {{ ref('fraudhouse', 'fh_withdrawals') }} as withdrawals)
 ),
 
 totals as (

@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [day, model_version, score_kind, feature]
+        day: day
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: day

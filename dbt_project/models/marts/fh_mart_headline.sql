@@ -5,7 +5,7 @@ with days as (
     select
         *,
         max(day) over () as last_day
-    from {{ ref('fraudhouse', 'fh_mart_daily_performance') }}
+    from {{ fraudhouse.published('daily_performance') }}
     where is_mature and labelled > 0 and score_kind = 'live'
 ),
 

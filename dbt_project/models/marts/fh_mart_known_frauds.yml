@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [transaction_id, known_at]
+        day: transaction_date
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: transaction_id
@@ -14,3 +15,5 @@ models:
         description: When it became known as fraud, in UTC. That may be after the latest transaction.
       - name: withdrawn_at
         description: When a later label said that it was genuine. Null if none has.
+      - name: transaction_date
+        description: The UTC day of the transaction. Null without a time role.

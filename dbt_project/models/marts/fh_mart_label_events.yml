@@ -6,6 +6,7 @@ models:
     config:
       meta:
         key: [transaction_id, source, known_at, precedence]
+        day: transaction_date
         may_be_null: [known_at]
     data_tests: [fraudhouse.unique_key]
     columns:
@@ -27,3 +28,5 @@ models:
           300 for fraud reports and 400 for chargebacks.
       - name: load_id
         description: The load that brought the label. Null for an unreported row.
+      - name: transaction_date
+        description: The UTC day of the transaction. Null without a time role.

@@ -7,6 +7,7 @@ models:
     config:
       meta:
         key: [transaction_id]
+        day: occurred_at
     data_tests: [fraudhouse.unique_key]
     columns:
       - name: transaction_id

@@ -35,11 +35,11 @@ select
     features.feature_{{ name }},
     {%- endfor %}
     transactions.load_id
-from {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
-inner join {{ ref('fraudhouse', 'fh_scores') }} as scores
+from {{ fraudhouse.due_transactions() }} as transactions
+inner join {{ fraudhouse.due(ref('fraudhouse', 'fh_scores')) }} as scores
     on transactions.transaction_id = scores.transaction_id and transactions.load_id = scores.load_id
 left join {{ ref('fraudhouse', 'fh_known_labels') }} as labels
-    on transactions.transaction_id = labels.transaction_id
+    on transactions.transaction_id = labels.transaction_id and transactions.occurred_second = labels.occurred_second
 {%- if own_features %}
 left join {{ fraudhouse.own_feature_values() }} as features
     on transactions.transaction_id = features.transaction_id and transactions.load_id = features.load_id

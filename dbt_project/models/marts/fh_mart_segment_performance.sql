@@ -1,8 +1,9 @@
 -- One row per column, value and kind of score, over the latest 90 mature days.
 {{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
-{%- set now = (fraudhouse.built_value('fh_clock', 'now_second') or 0) | int %}
-{%- set first_second = now - (settings.label_delay_seconds or 0) - 90 * 86400 %}
+{%- set last_second = fraudhouse.last_mature_second() %}
+{%- set first_second = last_second - 90 * 86400 %}
+{%- set transactions = ref('fraudhouse', 'fh_active_transactions') %}
 {%- set most_values, fewest_rows = 20, 10 %}
 {%- set bounds = [1, 10, 100, 1000, 10000, 100000, 1000000] %}
 {%- set amount_band -%}
@@ -43,13 +44,17 @@ with measured as (
         scored.is_over_threshold as is_flagged,
         scored.fraud_probability,
         scored.incumbent
-    from {{ fraudhouse.scored_transactions() }} as scored
-    inner join {{ ref('fraudhouse', 'fh_active_transactions') }} as transactions
-        on scored.transaction_id = transactions.transaction_id
+    from {{ fraudhouse.published('scored_transactions') }} as scored
+    {%- if settings.keep or settings.categorical %}
+    inner join {{ transactions }} as transactions
+        on scored.transaction_id = transactions.transaction_id and transactions.occurred_second > {{ first_second }}
+    {%- endif %}
     where
-        transactions.occurred_second > {{ first_second }}
-        and {{ fraudhouse.measured_label('scored') }} is not null
-        and {{ fraudhouse.is_mature('scored.occurred_at') }}
+        {{ fraudhouse.measured_label('scored') }} is not null
+        {%- if settings.time %}
+        and scored.occurred_at > {{ fraudhouse.timestamp_of(first_second) }}
+        and scored.occurred_at <= {{ fraudhouse.timestamp_of(last_second) }}
+        {%- endif %}
 ),
 
 -- The incumbent flags as many rows as the model does, from its highest score down. Rows that tie

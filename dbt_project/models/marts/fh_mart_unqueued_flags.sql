@@ -2,9 +2,7 @@
 {{ config(materialized='fh_view') }}
 
 with alerts as (
-    select *
-    from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-    where {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+    select * from {{ fraudhouse.due_alerts() }} as alerts
 ),
 
 covers as (
@@ -41,7 +39,7 @@ select
     reasons.top_reason,
     reasons.second_reason,
     reasons.third_reason
-from {{ ref('fraudhouse', 'fh_alert_candidates') }} as flags
+from {{ fraudhouse.due(ref('fraudhouse', 'fh_alert_candidates'), 'occurred_at') }} as flags
 left join covers on {{ fraudhouse.queue_of('flags') }} = covers.queue and flags.subject = covers.subject
 left join reasons on flags.row_id = reasons.row_id
 where

@@ -3,7 +3,7 @@ from fraudhouse.warehouse import Warehouse
 
 
 def model(dbt, session):
-    """One row: the run that is published, and whether the files had to be written again."""
+    """One row: the run that is published, and how much of the files had to be written."""
     dbt.config(materialized="fh_table")
     warehouse = Warehouse.of(
         session,
@@ -17,6 +17,8 @@ def model(dbt, session):
         transactions=dbt.ref("fraudhouse", "fh_active_transactions"),
         active_labels=dbt.ref("fraudhouse", "fh_active_label_events"),
         feed_coverage=dbt.ref("fraudhouse", "fh_feed_coverage"),
+        erasures=dbt.ref("fraudhouse", "fh_erasures"),
+        touched_days=dbt.ref("fraudhouse", "fh_touched_days"),
         expired_days=dbt.ref("fraudhouse", "fh_expired_days"),
         source_problems=dbt.ref("fraudhouse", "fh_source_problems"),
         model_problems=dbt.ref("fraudhouse", "fh_model_problems"),
@@ -28,7 +30,9 @@ def model(dbt, session):
         calibration=dbt.ref("fraudhouse", "fh_mart_calibration"),
         cards_at_risk=dbt.ref("fraudhouse", "fh_mart_cards_at_risk"),
         common_merchants=dbt.ref("fraudhouse", "fh_mart_common_merchants"),
+        daily_calibration=dbt.ref("fraudhouse", "fh_mart_daily_calibration"),
         daily_performance=dbt.ref("fraudhouse", "fh_mart_daily_performance"),
+        daily_rule_results=dbt.ref("fraudhouse", "fh_mart_daily_rule_results"),
         decisions=dbt.ref("fraudhouse", "fh_mart_decisions"),
         drift=dbt.ref("fraudhouse", "fh_mart_drift"),
         feature_search=dbt.ref("fraudhouse", "fh_mart_feature_search"),

@@ -11,7 +11,7 @@ from fraudhouse.load.purge import Purge
 from fraudhouse.load.stores import Cleaner, DatabaseStore, ParquetStore, Store
 from fraudhouse.memory import clear_old_spills
 from fraudhouse.progress import say
-from fraudhouse.records import FAILED_CHECKS, LAST_FAILURE, write_record
+from fraudhouse.records import EDITION, FAILED_CHECKS, LAST_FAILURE, write_record
 from fraudhouse.warehouse import Warehouse
 
 #: Stands in the warehouse's folder while a purge runs, so that the next build finishes a cut one.
@@ -84,8 +84,11 @@ def overwrite(warehouse: Warehouse, store: Store, cleaners: Mapping[str, Cleaner
 
 
 def clear_traces(warehouse: Warehouse, scope: dict[str, Any]) -> None:
-    """Earlier errors may quote rows, and earlier compiled SQL the cards in rules."""
-    for record in (LAST_FAILURE, FAILED_CHECKS):
+    """Earlier errors may quote rows, and earlier compiled SQL the cards in rules.
+
+    Nor may the next publication build on the last.
+    """
+    for record in (LAST_FAILURE, FAILED_CHECKS, EDITION):
         write_record(warehouse.folder, record, None)
     logs = warehouse.project_dir / scope["log_path"]
     for log in (*logs.glob("dbt.log*"), *logs.glob("spark.log*")):

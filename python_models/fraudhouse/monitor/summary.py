@@ -1,6 +1,7 @@
 """What a good build leaves for `status`, which must work while the next build is running."""
 
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -45,25 +46,28 @@ def describe_run(warehouse: Warehouse, facts: dict[str, Any]) -> dict[str, Any]:
 
 def describe_published(path: Path, label_delay_days: float) -> dict[str, Any]:
     with duckdb.connect(path, read_only=True) as published:
+        # Unlike `max`, this skips the row groups that cannot hold the answer.
+        last_row = "select occurred_at from scored_transactions order by 1 desc limit 1"
+        latest = _one_row(published, last_row).get("occurred_at")
         data = _one_row(
             published,
             """
             select
-                count(*) as transactions,
-                max(occurred_at) as latest_transaction_at,
+                (select count(*) from scored_transactions) as transactions,
+                $latest::timestamp as latest_transaction_at,
                 (
-                    select max(known_at) from label_events
-                    where known_at <= (select max(occurred_at) from scored_transactions)
+                    select known_at from label_events where known_at <= $latest::timestamp
+                    order by 1 desc limit 1
                 ) as latest_label_at
-            from scored_transactions
             """,
+            latest=latest,
         )
         champion = _one_row(
             published,
             "select model_version, method, trained_through, threshold"
             " from model_versions where is_champion",
         )
-        live = _live_performance(published, label_delay_days)
+        live = latest and _live_performance(published, latest - timedelta(label_delay_days))
         drift = _latest_drift(published)
     return data | {"champion": champion or None, "live_performance": live, "drift": drift}
 
@@ -86,25 +90,22 @@ def _latest_drift(published: Any) -> dict[str, Any] | None:
     return {"day": rows[0][0], "drifted": drifted} if rows else None
 
 
-def _live_performance(published: Any, label_delay_days: float) -> dict[str, Any] | None:
+def _live_performance(published: Any, until: datetime) -> dict[str, Any] | None:
     """The champion's latest live scores that are old enough for their labels to be trusted."""
     has_cards = "card_id" in published.table("scored_transactions").columns
     rows = published.execute(
         f"""
-        with matured as (
-            select max(occurred_at) - to_seconds($delay) as until from scored_transactions
-        )
         select is_fraud, is_alert, fraud_probability,
             hash(coalesce({"card_id" if has_cards else "null"}, transaction_id)) as subject
-        from scored_transactions, matured
+        from scored_transactions
         where
             score_kind = 'live'
             and model_version = (select model_version from model_versions where is_champion)
-            and occurred_at between until - to_days($days) and until
+            and occurred_at between ? and ?
             and is_fraud is not null
             and fraud_probability is not null
         """,
-        {"delay": label_delay_days * 86_400, "days": LIVE_DAYS},
+        [until - timedelta(LIVE_DAYS), until],
     ).fetchnumpy()
     is_fraud, is_alert = rows["is_fraud"], rows["is_alert"]
     if not is_fraud.any():
@@ -123,6 +124,6 @@ def _live_performance(published: Any, label_delay_days: float) -> dict[str, Any]
     }
 
 
-def _one_row(published: Any, query: str) -> dict[str, Any]:
-    rows = published.sql(query).to_arrow_table().to_pylist()
+def _one_row(published: Any, query: str, **values: Any) -> dict[str, Any]:
+    rows = published.sql(query, params=values).to_arrow_table().to_pylist()
     return rows[0] if rows else {}

@@ -2,107 +2,167 @@
 
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from fraudhouse.paths import PUBLISHED_FILE
+from fraudhouse.publish.days import ALL_DAYS, EARLIEST, LATEST, Days
+from fraudhouse.publish.editions import Changes, Plan
 from fraudhouse.publish.marts import Column, Mart
+from fraudhouse.publish.parquet import COPIES, switch_copies, write_copy
+from fraudhouse.publish.spare import SPARE_FILE, keep_spare, take_spare
 from fraudhouse.quoting import quoted_name, quoted_text
+from fraudhouse.settings.sources import DAY
 from fraudhouse.warehouse import Warehouse
 
-# The newest format would not open in the DuckDB 1.4 that BI drivers carry.
-_STORAGE_VERSION = "v1.0.0"
-_DRAFT = "fraudhouse_draft"
-#: Written first. The other marts then read that copy, through the macro of the same name.
-_SHARED = "scored_transactions"
+# The newest format would not open in the DuckDB 1.4 that BI drivers carry. A draft that is not
+# finished is thrown away, so it needs no log to recover from. A changed day costs the rewriting of
+# the row groups that it lies in, so those are short.
+_OPTIONS = "storage_version 'v1.0.0', recovery_mode 'no_wal_writes', row_group_size 32768"
+_DRAFT, _LAST = "fraudhouse_draft", "fraudhouse_last"
+#: Written first, in this order. Others read them there, through the macro `published`.
+_READ_BY_OTHERS = (
+    *("scored_transactions", "known_frauds", "verdicts", "alert_reasons"),
+    *("daily_performance", "daily_calibration", "daily_rule_results"),
+)
+#: The macro `is_due` tests so many.
+_SPANS = 5
+_ROWS_AT_ONCE = 1_000_000
 
 
-def published_paths(folder: Path, marts: list[Mart]) -> list[Path]:
-    copies = (folder / "parquet" / mart.name / "data.parquet" for mart in marts)
-    return [folder / PUBLISHED_FILE, *copies]
+def replace_published(warehouse: Warehouse, marts: list[Mart], plan: Plan | None = None) -> None:
+    folder, plan = warehouse.folder, plan or Plan()
+    with drafting(folder) as draft:
+        _Writer(warehouse, draft, plan).write(marts)
+        replace_file(draft, keeps_last=plan.changes is not None and not plan.is_erasing)
+        switch_copies(folder, draft / COPIES, keeps_last=not plan.is_erasing)
 
 
-def replace_published(warehouse: Warehouse, marts: list[Mart]) -> None:
-    Publisher(warehouse, warehouse.connection).replace(marts)
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """An empty folder beside what is published."""
+    draft = folder / ".publishing"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft)
 
 
-class Publisher:
-    """Publishes from DuckDB. Another engine overrides `write_rows` and `prepare_copies`."""
+@contextmanager
+def drafted_file(connection: DuckDBPyConnection, draft: Path) -> Iterator[str]:
+    """Attaches the file in `draft`, and gives its schema."""
+    connection.execute(f"attach {quoted_text(draft / PUBLISHED_FILE)} as {_DRAFT} ({_OPTIONS})")
+    try:
+        yield f"{_DRAFT}.main"
+        # Closing a file checkpoints it too, but hides an error such as a full disk.
+        connection.execute(f"checkpoint {_DRAFT}")
+    finally:
+        connection.execute(f"detach {_DRAFT}")
 
-    #: What a mart is in the published file.
-    kind = "table"
 
-    def __init__(self, warehouse: Warehouse, connection: DuckDBPyConnection) -> None:
-        self.warehouse, self.run = warehouse, connection.execute
-        self.draft, self.copies = warehouse.folder / ".publishing", warehouse.folder / "parquet"
+def comments_on(kind: str, table: str, mart: Mart, columns: list[Column]) -> str:
+    return f"comment on {kind} {table} is {quoted_text(mart.comment)};" + "".join(
+        f"comment on column {table}.{quoted_name(column.name)} is {quoted_text(column.comment)};"
+        for column in columns
+        if column.comment
+    )
 
-    def replace(self, marts: list[Mart]) -> None:
-        shutil.rmtree(self.draft, ignore_errors=True)
-        self.draft.mkdir(parents=True)
+
+def replace_file(draft: Path, keeps_last: bool = False) -> None:
+    published = draft.parent / PUBLISHED_FILE
+    with (draft / PUBLISHED_FILE).open("r+b") as file:
+        os.fsync(file.fileno())
+    # Someone who wrote to the old file may have left a log that does not fit the new one.
+    Path(f"{published}.wal").unlink(missing_ok=True)
+    published.with_name(SPARE_FILE).unlink(missing_ok=True)
+    if keeps_last:
+        keep_spare(published)
+    (draft / PUBLISHED_FILE).replace(published)
+
+
+class _Writer:
+    def __init__(self, warehouse: Warehouse, draft: Path, plan: Plan) -> None:
+        self.warehouse, self.draft, self.plan = warehouse, draft, plan
+        self.run = warehouse.connection.execute
+        #: A deleted row leaves its bytes in a file, so an erasure starts from an empty one.
+        self.has_tables = plan.changes is not None and not plan.is_erasing
+
+    def write(self, marts: list[Mart]) -> None:
+        connection, changes = self.warehouse.connection, self.plan.changes or {}
+        first = {name: place for place, name in enumerate(_READ_BY_OTHERS)}
         try:
-            self._write(sorted(marts, key=lambda mart: mart.name != _SHARED))
-            self._swap_in(*self.prepare_copies(marts))
+            lacks = self._start_file()
+            with drafted_file(connection, self.draft) as schema:
+                for mart in sorted(marts, key=lambda mart: first.get(mart.name, len(first))):
+                    table, days = f"{schema}.{mart.name}", lacks.get(mart.name, ALL_DAYS)
+                    self._write_table(mart, table, days.widened(_SPANS))
+                    if mart.name in first:
+                        self.run(f"set variable fh_published_{mart.name} = {quoted_text(table)}")
+                    last, new = (
+                        each / COPIES / mart.name for each in (self.draft.parent, self.draft)
+                    )
+                    write_copy(connection, mart, table, last, new, changes.get(mart.name, ALL_DAYS))
         finally:
-            shutil.rmtree(self.draft)
+            self._ask_for(ALL_DAYS)
+            self.run("".join(f"reset variable fh_published_{name};" for name in first))
+            self.run(f"detach database if exists {_LAST}")
 
-    def write_rows(self, mart: Mart, columns: list[Column], table: str) -> str:
-        """The SQL that makes `table` in the drafted file, and the mart's Parquet copy."""
-        _, copy = published_paths(self.draft, [mart])
-        copy.parent.mkdir(parents=True)
+    def _start_file(self) -> Changes:
+        """Returns what the draft, or else the file that it is filled from, lacks."""
+        folder, changes, behind = self.warehouse.folder, self.plan.changes, self.plan.spare_lacks
+        if changes is None:
+            return {}
+        if not self.has_tables:
+            self.run(f"attach {quoted_text(folder / PUBLISHED_FILE)} as {_LAST} (read_only)")
+        elif behind is not None and take_spare(folder, self.draft / PUBLISHED_FILE):
+            return {name: days | behind.get(name, ALL_DAYS) for name, days in changes.items()}
+        else:
+            shutil.copyfile(folder / PUBLISHED_FILE, self.draft / PUBLISHED_FILE)
+        return changes
+
+    def _write_table(self, mart: Mart, table: str, days: Days) -> None:
+        columns = mart.columns(self.warehouse)
         names = ", ".join(f"{quoted_name(c.stored_name)} as {quoted_name(c.name)}" for c in columns)
-        return (
-            f"create table {table} as select {names} from {mart.name};"
-            f"copy {table} to {quoted_text(copy)} (format parquet, write_bloom_filter false);"
-        )
+        rows, is_due = f"select {names} from {mart.name}", days.condition(mart.day)
+        if self.has_tables:
+            self.run(f"delete from {table} where {is_due}")
+        else:
+            kept = f"from {_LAST}.{mart.name} where not {is_due}"
+            self.run(f"create table {table} as {f'{rows} limit 0' if days == ALL_DAYS else kept}")
+            self.run(comments_on("table", table, mart, columns))
+        for part in self._all_days_in_parts if mart.day and days == ALL_DAYS else [days]:
+            self._ask_for(part)
+            self.run(f"insert into {table} {rows} where {part.condition(mart.day)}")
 
-    def prepare_copies(self, marts: list[Mart]) -> tuple[dict[Path, Path], set[Path]]:
-        """The renames that put the new copies in place, and the folders to remove after them."""
-        if self.copies.is_symlink():  # A build on Spark linked it to its storage.
-            self.copies.unlink()
-        _, *drafts = published_paths(self.draft, marts)
-        _, *targets = published_paths(self.warehouse.folder, marts)
-        retired = {path.parent for path in set(self.copies.glob("*/data.parquet")) - set(targets)}
-        return dict(zip(drafts, targets, strict=True)), retired
+    @cached_property
+    def _all_days_in_parts(self) -> list[Days]:
+        """Their joins fit in memory, and their rows are stored in the order of time."""
+        starts = self.run(
+            f"""
+            select min(day) from (
+                select occurred_second // {DAY} as day,
+                    sum(count(*)) over (order by day) // {_ROWS_AT_ONCE} as part
+                from transactions group by day
+            )
+            group by part order by 1 offset 1
+            """
+        ).fetchall()
+        return [Days((span,)) for span in pairwise([EARLIEST, *(day for (day,) in starts), LATEST])]
 
-    def _write(self, marts: list[Mart]) -> None:
-        columns = [mart.columns(self.warehouse) for mart in marts]
-        tables = [f"{_DRAFT}.main.{mart.name}" for mart in marts]
-        # Most marts are small, and one at a time they would leave a cluster idle.
-        with ThreadPoolExecutor(4) as pool:
-            statements = list(pool.map(self.write_rows, marts, columns, tables))
-        file = quoted_text(self.draft / PUBLISHED_FILE)
-        # A draft that is not finished is thrown away, so it needs no log to recover from.
-        options = f"storage_version '{_STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
-        self.run(f"attach {file} as {_DRAFT} ({options})")
-        try:
-            for mart, its_columns, table, sql in zip(
-                marts, columns, tables, statements, strict=True
-            ):
-                self.run(f"{sql} comment on {self.kind} {table} is {quoted_text(mart.comment)}")
-                for column in its_columns:
-                    if column.comment:
-                        name = f"{table}.{quoted_name(column.name)}"
-                        self.run(f"comment on column {name} is {quoted_text(column.comment)}")
-                if mart.name == _SHARED:
-                    self.run(f"set variable fh_{_SHARED} = {quoted_text(table)}")
-            # Closing a file checkpoints it too, but hides an error such as a full disk.
-            self.run(f"checkpoint {_DRAFT}")
-        finally:
-            self.run(f"reset variable fh_{_SHARED}; detach {_DRAFT}")
-
-    def _swap_in(self, copies: dict[Path, Path], retired: set[Path]) -> None:
-        """All that is slow or can fail comes first, which leaves a few renames."""
-        published = self.warehouse.folder / PUBLISHED_FILE
-        renames = {self.draft / PUBLISHED_FILE: published} | copies
-        for draft in filter(Path.is_file, renames):
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            renames[draft].parent.mkdir(parents=True, exist_ok=True)
-        # Someone who wrote to the old file may have left a log that does not fit the new one.
-        Path(f"{published}.wal").unlink(missing_ok=True)
-        for draft, target in renames.items():
-            draft.replace(target)
-        for folder in retired:
-            shutil.rmtree(folder)
+    def _ask_for(self, days: Days) -> None:
+        """Tells the macro `is_due`, so that a mart reads only those days of its inputs."""
+        if days == ALL_DAYS:
+            self.run("reset variable fh_due_seconds; reset variable fh_due_times")
+            return
+        spans = [*days.spans, *[(0, 0)] * _SPANS][:_SPANS]
+        seconds = [day * DAY for span in spans for day in span]
+        times = ", ".join(f"make_timestamp({second * 10**6})" for second in seconds)
+        self.run(f"set variable fh_due_seconds = {seconds}::bigint[]")
+        self.run(f"set variable fh_due_times = [{times}]")

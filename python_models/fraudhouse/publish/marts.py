@@ -25,6 +25,8 @@ class Mart:
     name: str
     comment: str
     column_comments: dict[str, str]
+    #: The column by whose day its rows are published. Without one, they are all written each time.
+    day: str | None = None
 
     def columns(self, warehouse: Warehouse) -> list[Column]:
         """How the model's columns are published. Some exist only because of the settings."""
@@ -54,12 +56,13 @@ class Mart:
         return columns
 
 
-def read_marts(dbt_project: Path) -> list[Mart]:
+def read_marts(dbt_project: Path, has_time: bool = True) -> list[Mart]:
     return [
         Mart(
             model["name"].removeprefix(PREFIX),
             model["description"].strip(),
             {column["name"]: column["description"].strip() for column in model["columns"]},
+            model["config"]["meta"].get("day") if has_time else None,
         )
         for path in sorted((dbt_project / "models" / "marts").glob(f"{PREFIX}*.yml"))
         for model in yaml.load(path.read_bytes(), yaml.CSafeLoader)["models"]

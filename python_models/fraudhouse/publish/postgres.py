@@ -2,16 +2,17 @@
 
 The new rows are loaded into temporary tables, and one transaction then moves them into the tables
 that readers know. Those tables are never renamed or dropped, so views, grants and indexes on them
-stay, and readers see the old rows until the commit without waiting.
+stay, and readers see the old rows until the commit without waiting. If Postgres holds the edition
+before this one, only the days that changed are sent, and only the rows that differ are written.
 """
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import duckdb
@@ -19,7 +20,9 @@ from packaging.version import Version
 
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.paths import PUBLISHED_FILE
+from fraudhouse.publish.editions import Edition
 from fraudhouse.publish.history import LAST_LOAD, Mark
+from fraudhouse.publish.marts import Mart
 from fraudhouse.quoting import quoted_name, quoted_text
 from fraudhouse.settings.outputs import Postgres
 
@@ -34,12 +37,30 @@ class PostgresError(FraudhouseError):
     """The server or its driver cannot be used."""
 
 
+@dataclass(frozen=True)
+class Update:
+    """The way to an edition from the one before it, if there is one."""
+
+    last_edition: str | None = None
+    #: By table, the column with the day of its rows, and a condition on the rows that may differ.
+    day_columns: dict[str, str] = field(default_factory=dict)
+    conditions: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, edition: Edition, marts: list[Mart]) -> Self:
+        columns = {mart.name: mart.day for mart in marts if mart.day}
+        changes = edition.changes or {}
+        conditions = {name: days.condition(columns[name]) for name, days in changes.items()}
+        return cls(edition.last_id, columns, conditions)
+
+
 def copy_to_postgres(
     published_file: Path,
     target: Postgres,
     edition: str,
     mark: Mark | None = None,
     check: Callable[[Postgres, Mark | None], None] = lambda *_: None,
+    update: Update | None = None,
 ) -> bool:
     """False if Postgres holds this edition already. On any failure, Postgres stays as it was.
 
@@ -52,7 +73,7 @@ def copy_to_postgres(
         if mark:
             text = quoted_text(json.dumps(asdict(mark)))
             cursor.execute(f"comment on table {copy.ledger} is {text}")
-        return copy.run(edition, ours)
+        return copy.run(edition, ours, update or Update())
 
 
 def reclaim_space(target: Postgres) -> None:
@@ -145,7 +166,7 @@ class _Copy:
         self.published, self.cursor, self.schema = published, cursor, schema
         self.ledger = self._table(_LEDGER)
 
-    def run(self, edition: str, ours: dict[str, str]) -> bool:
+    def run(self, edition: str, ours: dict[str, str], update: Update) -> bool:
         listing = self.published.sql(
             "select table_name, table_comment from information_schema.tables"
         )
@@ -158,10 +179,16 @@ class _Copy:
             )
         if present == set(tables) and set(ours.values()) == {edition}:
             return False
-        for name in tables:
+        behind = {name for name in present if ours[name] == update.last_edition}
+        whole = [
+            name
+            for name in tables
+            if not (name in behind and self._update(name, update.conditions.get(name, "true")))
+        ]
+        for name in whole:
             self._load_aside(name)
-        for name, comment in tables.items():
-            self._swap_in(name, comment)
+        for name in whole:
+            self._swap_in(name, tables[name], update.day_columns.get(name))
         for name in set(ours) - set(tables):
             self._run(f"drop table if exists {self._table(name)}")
         rows = ", ".join(f"({quoted_text(name)}, {quoted_text(edition)})" for name in tables)
@@ -178,8 +205,32 @@ class _Copy:
         )
         return dict(self._rows(f"select name, edition from {self.ledger}"))
 
-    def _load_aside(self, name: str) -> None:
-        source = self.published.table(name)
+    def _update(self, name: str, condition: str) -> bool:
+        """False if the table proves to have been changed by someone else."""
+        table, new = self._table(name), f"pg_temp.new_{name}"
+        self._load_aside(name, condition)
+        columns, is_done = self._columns(new), False
+        if columns == self._columns(table):
+            # As text, nulls are equal and rows can be hashed.
+            rows = (f"row({', '.join(f'{x}.{each}' for each in columns)})::text" for x in "ab")
+            is_same, listed = " = ".join(rows), ", ".join(columns)
+            self._run(
+                # Statistics know nothing of the latest days, which would make loops look cheap.
+                "set local enable_nestloop = off",
+                "set local jit = off",
+                "set local extra_float_digits = 3",
+                f"delete from {table} as a where {condition}"
+                f" and not exists (select from {new} as b where {is_same})",
+                f"insert into {table} ({listed}) select {listed} from {new} as b"
+                f" where not exists (select from {table} as a where {condition} and {is_same})",
+            )
+            count = "select count(*) from "
+            is_done = self._rows(count + table) == self.published.sql(count + name).fetchall()
+        self._run(f"drop table {new}")
+        return is_done
+
+    def _load_aside(self, name: str, condition: str = "true") -> None:
+        source = self.published.table(name).filter(condition)
         values = [
             # Postgres cannot store the character zero.
             f"replace({column}, chr(0), chr(65533)) as {column}" if type == "VARCHAR" else column
@@ -188,7 +239,7 @@ class _Copy:
         batches = source.project(", ".join(values)).to_arrow_reader(100_000)
         self.cursor.adbc_ingest(f"new_{name}", batches, temporary=True)
 
-    def _swap_in(self, name: str, comment: str | None) -> None:
+    def _swap_in(self, name: str, comment: str | None, day_column: str | None) -> None:
         table, new = self._table(name), f"pg_temp.new_{name}"
         self._run(f"create table if not exists {table} (like {new})", f"delete from {table}")
         had, wanted = self._columns(table), self._columns(new)
@@ -212,6 +263,9 @@ class _Copy:
                 for column, text in comments
             ),
         )
+        if day_column:
+            index = f"_fraudhouse_{name}_{day_column}"
+            self._run(f"create index if not exists {index} on {table} ({day_column})")
 
     def _columns(self, table: str) -> dict[str, str]:
         """Quoted names and types. Empty if there is no such table."""
