@@ -62,8 +62,8 @@
 
 {% macro due_alerts() -%}
     (
-        select * from {{ ref('fraudhouse', 'fh_alerts') }} as alerts
-        where {{ fraudhouse.is_due('occurred_at') }} and {{ fraudhouse.not_withdrawn('alerts.row_id') }}
+        select * from {{ ref('fraudhouse', 'fh_alerts') }} as raised
+        where {{ fraudhouse.is_due('occurred_at') }} and {{ fraudhouse.not_withdrawn('raised.row_id') }}
     )
 {%- endmacro %}
 
@@ -97,17 +97,17 @@
 {% macro alert_surroundings() -%}
     (
         select
-            alerts.row_id,
-            alerts.occurred_at,
+            queued.row_id,
+            queued.occurred_at,
             min(rings.ring_id) as ring_id,
             max_by(exposures.merchant_id, (exposures.defrauded_share, exposures.merchant_id)) as common_merchant
-        from {{ fraudhouse.due_alerts() }} as alerts
+        from {{ fraudhouse.due_alerts() }} as queued
         left join (select distinct card_id, ring_id from {{ ref('fraudhouse', 'fh_ring_uses') }}) as rings
-            on alerts.subject = rings.card_id
+            on queued.subject = rings.card_id
         left join {{ ref('fraudhouse', 'fh_exposures') }} as exposures
-            on alerts.subject = exposures.card_id and alerts.occurred_at > exposures.first_visit_at
+            on queued.subject = exposures.card_id and queued.occurred_at > exposures.first_visit_at
         where rings.card_id is not null or exposures.card_id is not null
-        group by alerts.row_id, alerts.occurred_at
+        group by queued.row_id, queued.occurred_at
     )
 {%- endmacro %}
 

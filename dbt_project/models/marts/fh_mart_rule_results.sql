@@ -5,8 +5,10 @@ with totals as (
     select
         rule,
         currency,
-        {%- for count in ('matches', 'labelled', 'frauds', 'beyond_model', 'labelled_beyond_model', 'frauds_beyond_model') %}
+        {%- for count in ('matches', 'labelled', 'frauds') %}
+        {%- set beyond = 'beyond_model' if loop.first else count ~ '_beyond_model' %}
         cast(sum({{ count }}) as bigint) as {{ count }},
+        cast(sum({{ beyond }}) as bigint) as {{ beyond }},
         {%- endfor %}
         sum(money_beyond_model) as money_beyond_model
     from {{ fraudhouse.published('daily_rule_results') }}

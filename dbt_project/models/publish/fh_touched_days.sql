@@ -2,6 +2,8 @@
 -- a null `mart` in all that have a `meta.day`. A null day leaves that end open.
 -- What is appended to history counts if it is newer than what is published. What each run works out
 -- anew has a digest, and counts if that has appeared, changed or gone.
+-- A cause reads best as one line, and `hash` takes a whole row by its alias.
+-- noqa: disable=LT09,AL05,AL08
 {{ config(materialized='fh_view') }}
 {%- set settings = fraudhouse.settings() %}
 {%- set delay = settings.label_delay_seconds or 0 %}
@@ -113,7 +115,7 @@ causes (mart, first_second, last_second, digest) as (
     {%- endfor %}
     -- These can change any row.
     union all
-    select null, null, null, hash({{ edition }}, max_by(forgotten, run_id) filter (has_forgotten), max(withdrawn_run_id))
+    select null, null, null, hash({{ edition }}, max(run_id) filter (has_forgotten), max(withdrawn_run_id))
     from {{ erasures }}
     union all
     select null, null, null, null from {{ withdrawals }} where {{ is_new }}

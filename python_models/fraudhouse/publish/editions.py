@@ -6,7 +6,7 @@ Whatever leaves a doubt about the files, or about what they were made from, lead
 import hashlib
 import uuid
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,7 +62,7 @@ class Edition:
         try:
             record = read_record(folder, EDITION)
             changes = record["changes"] and {
-                name: Days.of(spans) for name, spans in record["changes"].items()
+                name: Days.of(days["spans"]) for name, days in record["changes"].items()
             }
             return cls(**record | {"mark": Mark(**record["mark"]), "changes": changes})
         except (TypeError, KeyError):  # There is none, or another release wrote it.
@@ -99,8 +99,7 @@ class Edition:
         done = replace(self, files=_files_in(folder), spare=_stamp(folder / SPARE_FILE))
         if last and plan.changes is not None:
             done = replace(done, last_id=last.id, changes=plan.changes)
-        spans = done.changes and {name: days.spans for name, days in done.changes.items()}
-        write_record(folder, EDITION, vars(done) | {"mark": vars(done.mark), "changes": spans})
+        write_record(folder, EDITION, asdict(done))
         return done
 
 
