@@ -4,6 +4,7 @@ A mart's view, read by anyone but the publisher, works its rows out from all of 
 """
 
 import random
+from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
 from datetime import timedelta
 from functools import partial
@@ -77,6 +78,8 @@ class Life:
         ]
         self.now = self.rows[0]["occurred_at"] - timedelta(seconds=1)
         self.loaded, self.held_back, self.erased, self.watched = [], [], [], []
+        #: So many of the next builds may write everything. No other may.
+        self.doubtful_builds, self.request, self.selection = 1, None, ()
         (directory / "chargebacks").mkdir()
         self.refresh(FIRST_DAYS)
         self.change_the_list()
@@ -134,19 +137,48 @@ class Life:
         card = self._alerted()["card_number"]
         Forgetting(self.project.directory, "card", str(card).encode()).note()
         self.erased += [row["transaction_id"] for row in self.loaded if row["card_number"] == card]
+        self.doubtful_builds = max(self.doubtful_builds, 1)
 
     def unload(self):
+        """One build hides the rows, and the next removes them."""
         loads = self.project.published("from loads where rows_new > 0 and not is_withdrawn")
-        return {"unload": [int(self.random.choice(loads["load_id"].tolist()[2:]))]}
+        self.request = {"unload": [int(self.random.choice(loads["load_id"].tolist()[2:]))]}
+        self.doubtful_builds = 2
 
-    def build(self, request=None, kill_before=None):
-        """Returns how much was written."""
-        before = {"fh_publish": partial(publishing, kill_before)}
-        assert self.project.dbt("build", request=request, before=before) == {}
-        self.check()
-        return self.project.work("select written from fh_publish").iloc[0, 0]
+    def limit_retention(self):
+        self.project.change(retention_days=RETENTION_DAYS)
+        self.doubtful_builds = max(self.doubtful_builds, 1)
 
-    def check(self):
+    def kill(self):
+        """The next build either only publishes, or finds a run that was never published."""
+        self.late_chargeback()
+        before = {"fh_publish": partial(publishing, self.random.choice(KILLS))}
+        with pytest.raises(BrokenProcessPool):
+            self.project.dbt("build", before=before)
+        self.selection = self.random.choice([("--select", "fh_publish"), ()])
+        self.doubtful_builds = max(self.doubtful_builds, 1)
+
+    def kill_before_the_commit(self):
+        with pytest.raises(BrokenProcessPool):
+            self.project.dbt("build", before={"fh_runs": faults.kill})
+        self.late_label()
+
+    def build(self):
+        arguments = {"request": self.request, "before": {"fh_publish": publishing}}
+        assert self.project.dbt("build", *self.selection, **arguments) == {}
+        written = self.project.work("select written from fh_publish").iloc[0, 0]
+        assert self.doubtful_builds or written == "changes"
+        self.request, self.selection = None, ()
+        self.doubtful_builds = max(self.doubtful_builds - 1, 0)
+        self._compare_copies()
+        expired = self.project.work("select to_timestamp(max(expired_second)) from fh_erasures")
+        first = expired.iloc[0, 0].tz_localize(None)
+        old = [row["transaction_id"] for row in self.loaded if row["occurred_at"] < first]
+        if gone := [*self.erased, *sorted(old)[-20:]]:
+            assert traces(self.project.directory, gone) == {}
+            self.erased = []
+
+    def _compare_copies(self):
         with (
             duckdb.connect(self.folder / "work.duckdb", read_only=True) as work,
             dbapi.connect(self.server.address) as postgres,
@@ -154,20 +186,19 @@ class Life:
         ):
             work.execute(f"set timezone = 'UTC'; attach '{self.folder}/fraud.duckdb' (read_only)")
             for (name,) in work.sql("show tables from fraud.main").fetchall():
-                work.execute(f"create or replace temp table whole as from fh_mart_{name}")
                 texts = (f"{quoted_name(c)}::text" for c in work.table(f"fraud.{name}").columns)
                 cursor.execute(f"select {', '.join(texts)} from fraudhouse.{name}")
                 work.register("texts", cursor.fetch_arrow_table())
-                work.execute("create or replace temp table postgres as from whole limit 0")
-                work.execute("insert into postgres from texts")
-                for copy in (
-                    f"fraud.{name}",
-                    f"'{self.folder}/parquet/{name}/*.parquet'",
-                    "postgres",
-                ):
-                    for one, other in (("whole", copy), (copy, "whole")):
-                        extra = work.sql(f"from {one} except all from {other} limit 3").fetchall()
-                        assert not extra, f"{name}: {one} has rows that {other} lacks"
+                work.execute(
+                    f"create or replace temp table whole as from fh_mart_{name};"
+                    "create or replace temp table postgres as from whole limit 0;"
+                    "insert into postgres from texts"
+                )
+                whole = Counter(work.execute("from whole").fetchall())
+                files = f"'{self.folder}/parquet/{name}/*.parquet'"
+                for copy in (f"fraud.{name}", files, "postgres"):
+                    rows = Counter(work.execute(f"from {copy}").fetchall())
+                    assert ({*rows - whole}, {*whole - rows}) == (set(), set()), (name, copy)
 
     def _old(self, column=None):
         row = self.random.choice(self.loaded)
@@ -195,37 +226,29 @@ CHANGES = (
 )
 
 
-@pytest.mark.parametrize(
-    "seed, rounds", [(0, 1), *(pytest.param(seed, 3, marks=pytest.mark.slow) for seed in (1, 2, 3))]
-)
-def test_every_copy_always_equals_a_full_publication(server, tmp_path, seed, rounds):  # noqa: F811
-    life = Life(tmp_path / "project", server, seed)
-    assert life.build() == "all"
-    for _ in range(rounds):
-        changes = life.random.sample(CHANGES, len(CHANGES))
-        steps = [changes[part::3] for part in range(3)] + ["kill", "erase"]
-        for step in life.random.sample(steps, len(steps)):
-            life.refresh()
-            if step == "kill":
-                life.late_chargeback()
-                with pytest.raises(BrokenProcessPool):
-                    life.build(kill_before=life.random.choice(KILLS))
-                life.build()
-            elif step == "erase":
-                life.build(life.unload())
-                life.forget()
-                life.build()
-                assert traces(life.project.directory, life.erased) == {}
-            else:
-                for change in step:
-                    change(life)
-                assert life.build() == "changes"
-
-    life.project.change(retention_days=RETENTION_DAYS)
+def live(life, steps):
+    """A step is a refresh, and what else happens before its build."""
     life.build()
-    for _ in range(rounds):
-        expired = life.project.work("select max(day) from fh_expired_days").iloc[0, 0]
-        life.refresh(1)
-        assert life.build() == "changes"
-        gone = [row["transaction_id"] for row in life.loaded if row["occurred_at"] < expired]
-        assert traces(life.project.directory, gone[-50:]) == {}
+    for step in steps:
+        life.refresh()
+        for event in step:
+            event(life)
+        life.build()
+
+
+def test_every_copy_equals_a_full_publication_after_each_kind_of_event(server, tmp_path):  # noqa: F811
+    life = Life(tmp_path / "project", server, seed=0)
+    changes = life.random.sample(CHANGES, len(CHANGES))
+    erasures = [Life.forget, Life.unload, Life.limit_retention]
+    live(life, [changes[:4], changes[4:], [Life.kill], erasures, [], [lambda it: it.refresh(1)]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_every_copy_equals_a_full_publication_in_any_order_of_events(server, tmp_path, seed):  # noqa: F811
+    life = Life(tmp_path / "project", server, seed)
+    events = [*CHANGES, Life.kill, Life.kill_before_the_commit, Life.forget, Life.unload]
+    # One at a time, so that the days which one event touches cannot hide those of another.
+    steps = [[event] for event in life.random.sample(events, len(events))]
+    steps.insert(life.random.randrange(8, 11), [Life.limit_retention])
+    live(life, steps)

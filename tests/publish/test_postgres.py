@@ -1,12 +1,7 @@
 """The copy in a real Postgres, which listens on a socket in a folder of its own."""
 
-import os
 import random
-import shutil
-import subprocess
-import tempfile
 from decimal import Decimal
-from pathlib import Path
 from urllib.parse import quote
 
 import duckdb
@@ -21,32 +16,15 @@ from fraudhouse.quoting import quoted_text
 from fraudhouse.settings import parse_settings
 from fraudhouse.settings.outputs import Postgres
 from fraudhouse.simulate import simulate
-from tests.programs import required
+from tests.postgres import PASSWORD, postgres_folder
 from tests.projects import Project
 from tests.publish.places import build_of
-
-PASSWORD = "p@ss w/ord&'"
 
 
 @pytest.fixture(scope="module")
 def socket_folder():
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    programs = Path(required(found[-1] if found else shutil.which("initdb"), "postgresql")).parent
-    # Postgres refuses to run as root, and a socket's path must be short.
-    user = "postgres" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        if user:
-            shutil.chown(folder, user)
-        Path(folder, "password").write_text(PASSWORD)
-        run("initdb", "-Uowner", "-Ascram-sha-256", "-Eutf8", "--no-sync", "--pwfile=password")
-        run("pg_ctl", "start", "-l", "log", "-o", f"-k {folder} -p 5432 -h '' -c fsync=off")
+    with postgres_folder() as folder:
         yield folder
-        run("pg_ctl", "stop", "-m", "immediate")
 
 
 class Server:
