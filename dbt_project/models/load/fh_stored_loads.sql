@@ -21,7 +21,9 @@ select
     {%- endfor %}
     -- A window is long, and only each table's last one is of use.
     case
-        when loads.load_id = max(case when loads.table_window is not null then loads.load_id end) over (partition by loads.source)
+        when
+            loads.load_id
+            = max(case when loads.table_window is not null then loads.load_id end) over (partition by loads.source)
             then loads.table_window
     end as last_window,
     withdrawals.may_reload,
