@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-First, Second = TypeVar("First"), TypeVar("Second")
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 
 @cache
