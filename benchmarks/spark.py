@@ -45,6 +45,13 @@ CLUSTER_OPTIONS = {
     "spark.driver.extraJavaOptions": f"{QUICK_JAVA} -Xms1g -XX:MetaspaceSize=512m",
     "spark.sql.shuffle.partitions": 8 * CORES,
 }
+#: On few rows, compiling a query takes longer than running it.
+FEW_ROWS_OPTIONS = {
+    "spark.executor.extraJavaOptions": QUICK_JAVA,
+    "spark.sql.shuffle.partitions": 4,
+    "spark.sql.codegen.wholeStage": False,
+    "spark.sql.constraintPropagation.enabled": False,
+}
 CLOCK_TIMES = "'scored_at', 'raised_at', 'loaded_at'"
 
 
@@ -76,8 +83,7 @@ def write_projects(folder: Path, rows: int, master: str) -> Callable[[], int]:
     source = {"transactions": {"path": str(folder / "transactions")}, "labels": [feed]}
     settings = simulate.roles() | source | {"effort": 0.25}
     write_project(folder / "duckdb", settings)
-    few_rows = {"spark.executor.extraJavaOptions": QUICK_JAVA, "spark.sql.shuffle.partitions": 4}
-    spark = {"master": master, "config": CLUSTER_OPTIONS | (few_rows if rows < 100_000 else {})}
+    spark = {"master": master, "config": CLUSTER_OPTIONS | (FEW_ROWS_OPTIONS if rows < 100_000 else {})}
     write_project(folder / "spark", settings | {"spark": spark})
     shutil.copy(folder / "duckdb" / KEY_FILE, folder / "spark")
     return lambda: add("last_day", rows, total)

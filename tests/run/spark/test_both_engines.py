@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 import duckdb
@@ -350,3 +351,25 @@ def test_the_commands_that_read_work(built):
     assert f"{ROWS:,}" in fraudhouse(spark, "status", exit_status=1)
     fraudhouse(spark, "report")
     assert f"{ROWS:,}" in (spark.directory / "warehouse" / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_unloaded_and_expired_rows_are_in_no_file(built, simulation):
+    """It comes last, as it changes the project."""
+    spark, rows = built[0].spark, simulation[0][:FIRST_ROWS]
+    first_day = datetime.combine(rows["occurred_at"][-1].as_py() - timedelta(65), time())
+    old_days = (
+        f"select day, transactions from daily_performance where day < '{first_day}' order by 1"
+    )
+    totals = spark.published(old_days)
+    spark.change(label_delay_days=3, retention_days=65)
+    fraudhouse(spark, "unload", "second.parquet")
+
+    expired = rows.filter(pc.field("occurred_at") < first_day)["transaction_id"].to_pylist()
+    assert len(expired) > 300
+    assert len(spark.published(SCORES)) == FIRST_ROWS + SERVED - len(expired)
+    assert_frame_equal(spark.published(old_days), totals)
+    # Reports are the feed's own rows, which stay although their payments were unloaded.
+    unloaded = set(simulation[0]["transaction_id"][FIRST_ROWS + SERVED :].to_pylist())
+    unloaded -= set(simulation[1]["transaction_id"].to_pylist())
+    assert traces(spark.directory, [*expired, *unloaded]) == {}
