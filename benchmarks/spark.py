@@ -83,7 +83,10 @@ def write_projects(folder: Path, rows: int, master: str) -> Callable[[], int]:
     source = {"transactions": {"path": str(folder / "transactions")}, "labels": [feed]}
     settings = simulate.roles() | source | {"effort": 0.25}
     write_project(folder / "duckdb", settings)
-    spark = {"master": master, "config": CLUSTER_OPTIONS | (FEW_ROWS_OPTIONS if rows < 100_000 else {})}
+    spark = {
+        "master": master,
+        "config": CLUSTER_OPTIONS | (FEW_ROWS_OPTIONS if rows < 100_000 else {}),
+    }
     write_project(folder / "spark", settings | {"spark": spark})
     shutil.copy(folder / "duckdb" / KEY_FILE, folder / "spark")
     return lambda: add("last_day", rows, total)

@@ -4,6 +4,12 @@ import os
 
 import pytest
 
+#: Java for a short life on few rows.
+QUICK_JAVA = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1500m -Xmn900m -XX:MetaspaceSize=512m"
+    " -XX:ReservedCodeCacheSize=256m -Xverify:none"
+)
+
 
 def required(path, package):
     """The program's path. Where it is missing a test is skipped, but in CI it fails."""

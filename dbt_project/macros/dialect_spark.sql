@@ -101,17 +101,41 @@
 {%- endmacro %}
 
 
+{# Each use of a view plans and runs its joins anew, so those that many models read are tables. #}
+{% materialization fh_view, adapter='spark' %}
+    {% set is_shared = model.name in ('fh_active_transactions', 'fh_active_label_events', 'fh_new_scores') %}
+    {% set relation = this.incorporate(type='table' if is_shared else 'view') %}
+    {% do fraudhouse.before_building() %}
+    {% call statement('main') %}create {{ relation.type }} {{ relation }} as {{ sql }}{% endcall %}
+    {{ return(fraudhouse.after_building(relation)) }}
+{% endmaterialization %}
+
+
+{# A build on Spark always runs whole. So one view stands for the log, and spares a write for each table. #}
 {% macro spark__start_append_log() -%}
-    create table {{ fraudhouse.append_log() }} (model_name string, row_count bigint)
+{%- endmacro %}
+
+{% macro spark__log_append(relation, committed) -%}
+{%- endmacro %}
+
+{% macro append_log_as_a_view(committed) -%}
+    create view {{ fraudhouse.append_log() }} (model_name, row_count) as
+    {%- for name in fraudhouse.history_models() if name != 'fh_runs' %}
+    {{ 'union all' if not loop.first }} select '{{ name }}', 0
+    union all select '{{ name }}', 1 from {{ fraudhouse.place_of(name) }} where run_id > {{ committed }}
+    {%- endfor %}
 {%- endmacro %}
 
 
 {#
     fraudhouse.run.spark has removed the files of a run that did not commit, and has entered the
-    stored tables in this session's catalog. A build there always runs whole, so the run's number
+    stored tables in this session's catalog. No model is built twice in a run, so the run's number
     needs no join.
 #}
 {% macro spark__append_history(relation, new_rows, committed) %}
+    {% if model.name == 'fh_runs' %}
+        {% do run_query(fraudhouse.append_log_as_a_view(committed)) %}
+    {% endif %}
     {% set rows = 'select *, ' ~ (committed + 1) ~ ' as run_id from (' ~ sql ~ '\n)' %}
     {% if load_cached_relation(relation) is none %}
         {% set write = 'create table ' ~ relation ~ " location '../history/" ~ relation.identifier ~ "' as" %}

@@ -131,14 +131,18 @@
     {{ run_hooks(pre_hooks) }}
     {{ adapter.dispatch('append_history', 'fraudhouse')(relation, new_rows, committed) }}
     {% do graph.get('fh_columns_' ~ invocation_id, {}).pop(model.name, none) %}
-    {% call statement('log_append') %}
-        insert into {{ fraudhouse.append_log() }}
-        select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
-    {% endcall %}
+    {{ adapter.dispatch('log_append', 'fraudhouse')(relation, committed) }}
     {{ run_hooks(post_hooks) }}
     {% do adapter.commit() %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
+
+{% macro default__log_append(relation, committed) %}
+    {% call statement('log_append') %}
+        insert into {{ fraudhouse.append_log() }}
+        select '{{ model.name }}', count(*) from {{ relation }} where run_id > {{ committed }}
+    {% endcall %}
+{% endmacro %}
 
 {% macro default__append_history(relation, new_rows, committed) %}
     {% if load_cached_relation(relation) is none %}

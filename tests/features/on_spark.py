@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from pyarrow import parquet
 
-from tests.programs import required
+from tests.programs import QUICK_JAVA, required
 
 QUICK = {
     "spark.sql.shuffle.partitions": 1,
@@ -17,7 +17,7 @@ QUICK = {
     "spark.sql.codegen.wholeStage": False,
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.constraintPropagation.enabled": False,
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.extraJavaOptions": QUICK_JAVA,
 }
 
 

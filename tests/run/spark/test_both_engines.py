@@ -24,7 +24,7 @@ from fraudhouse.load.keys import KEY_FILE
 from fraudhouse.stores import ReviewStore, Verdict
 from fraudhouse.web.tokens import Tokens
 from tests.erase.searching import traces
-from tests.programs import required
+from tests.programs import QUICK_JAVA, required
 from tests.projects import Project
 from tests.servers import Server
 
@@ -61,8 +61,11 @@ SETTINGS = {
             "spark.sql.constraintPropagation.enabled": False,
             "spark.sql.ui.explainMode": "simple",
             "spark.sql.maxPlanStringLength": 100,
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g"
-            " -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=256m -Xverify:none",
+            "spark.shuffle.sort.bypassMergeThreshold": 0,
+            "spark.shuffle.checksum.enabled": False,
+            "spark.broadcast.compress": False,
+            "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs": False,
+            "spark.driver.extraJavaOptions": QUICK_JAVA,
         },
     },
 }
@@ -332,9 +335,8 @@ def test_the_parquet_copies_and_the_catalog_have_the_published_tables(built):
     assert len(copy) == ROWS
     count = "select count(channel) as n from fraudhouse.scored_transactions"
     program = Path(sys.executable).with_name("spark-sql")
-    options = SETTINGS["spark"]["config"]["spark.driver.extraJavaOptions"]
     said = subprocess.run(
-        [program, "--master", "local[1]", "--driver-java-options", options, "-e", count],
+        [program, "--master", "local[1]", "--driver-java-options", QUICK_JAVA, "-e", count],
         cwd=built[0].storage,
         env=os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable},
         capture_output=True,

@@ -12,7 +12,7 @@ from fraudhouse.publish.files import replace_published
 from fraudhouse.publish.marts import Mart
 from fraudhouse.settings.outputs import Spark
 from fraudhouse.settings.sources import slug
-from tests.programs import required
+from tests.programs import QUICK_JAVA, required
 from tests.warehouses import bare_warehouse
 
 PAYMENTS = Mart("payments", "One row per payment's id.", {"amount": "What was paid."})
@@ -43,7 +43,7 @@ def publish_in_turn(project):
     duck = bare_warehouse(project, keep=["Order No"])
     storage = Storage.of(project, duck.settings)
     storage.clear_last_run()
-    config = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+    config = {"spark.driver.extraJavaOptions": QUICK_JAVA}
     spark = start_session(Spark(master="local[1]", config=config), storage, project / "spark.log")
     spark.createDataFrame(duck.query("from run")).createTempView("run")
     warehouse = SparkWarehouse(spark, storage)

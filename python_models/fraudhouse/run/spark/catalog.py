@@ -26,8 +26,10 @@ def update_catalog(warehouse: SparkWarehouse) -> None:
     with duckdb.connect(warehouse.folder / PUBLISHED_FILE, read_only=True) as published:
         tables = [list(table) for table in published.sql(_TABLES).fetchall()]
     wanted = {"schema": settings.schema_name, "location": str(current), "tables": tables}
-    if read_record(editions, _RECORD) == wanted:
+    if (told := read_record(editions, _RECORD) or {}) == wanted:
         return
+    if told | {"tables": tables} == wanted:
+        tables = [table for table in tables if table not in told["tables"]]
     spark = open_catalog(warehouse.spark)
     spark.sql(f"create schema if not exists {settings.schema_name}")
     for name, comment, columns in tables:
