@@ -6,7 +6,7 @@ import pytest
 
 #: Java for a short life on few rows.
 QUICK_JAVA = (
-    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1500m -Xmn900m -XX:MetaspaceSize=512m"
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmn600m -XX:MetaspaceSize=512m"
     " -XX:ReservedCodeCacheSize=256m -Xverify:none"
 )
 
