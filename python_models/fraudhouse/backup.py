@@ -2,17 +2,19 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import sqlite3
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import duckdb
+import yaml
 from filelock import FileLock, Timeout
 
 from fraudhouse.errors import FraudhouseError
@@ -73,6 +75,7 @@ def restore(project_dir: Path, backup: Path, may_replace: bool) -> str:
                 " changed. Pass --replace to put the backup's in its place."
             )
         _merge_register(scratch, project_dir)
+        _keep_retention(scratch, project_dir)
         for name in (KEY_FILE, _SETTINGS):
             _put_setting(scratch / name, project_dir / name, folder)
         if engine == "spark":
@@ -228,6 +231,19 @@ def _merge_register(scratch: Path, project_dir: Path) -> None:
     present = register.read_text("utf-8").splitlines() if register.exists() else []
     if stored.exists():
         add_lines(register, sorted(set(stored.read_text("utf-8").splitlines()) - set(present)))
+
+
+def _keep_retention(scratch: Path, project_dir: Path) -> None:
+    """What has expired since the backup must not come back with the backup's older settings."""
+    days = None
+    with suppress(FraudhouseError):  # Broken settings are one reason to restore.
+        days = given_settings(project_dir).get("retention_days")
+    if type(days) is int and days < (given_settings(scratch).get("retention_days") or math.inf):
+        project = yaml.safe_load((scratch / _SETTINGS).read_bytes())
+        project.setdefault("vars", {}).setdefault("fraudhouse", {})["retention_days"] = days
+        text = yaml.safe_dump(project, sort_keys=False, allow_unicode=True)
+        (scratch / _SETTINGS).write_text(text, "utf-8")
+        say(f"`retention_days` stays at {days}, which is shorter than the backup's.")
 
 
 def _put_setting(stored: Path, target: Path, folder: Path) -> None:

@@ -13,6 +13,7 @@ from fraudhouse.backup import back_up, restore
 from fraudhouse.errors import FraudhouseError
 from fraudhouse.load.forgotten import Forgotten
 from fraudhouse.load.keys import KEY_FILE, read_key
+from fraudhouse.project_file import read_settings
 from fraudhouse.records import LAST_GOOD_BUILD, write_record
 from fraudhouse.stores import Decision, ReviewStore, ServeStore, Verdict
 from tests.projects import Project
@@ -116,6 +117,16 @@ def test_a_backup_that_fails_leaves_the_one_before(built, tmp_path):
     with pytest.raises(FraudhouseError, match=r"serve\.sqlite is damaged"):
         back_up(built.directory, backup)
     assert backup.read_bytes() == before
+
+
+@pytest.mark.parametrize(("then", "now"), [(None, 200), (400, 200), (200, 400), (200, None)])
+def test_a_restore_keeps_the_shorter_retention(built, tmp_path, then, now):
+    built.change(retention_days=then, seed=1)
+    back_up(built.directory, tmp_path / "backup.tar")
+    built.change(retention_days=now, seed=2)
+    restore(built.directory, tmp_path / "backup.tar", may_replace=True)
+    settings = read_settings(built.directory)
+    assert (settings.retention_days, settings.seed) == (200, 1)
 
 
 def test_what_the_tar_command_of_an_earlier_release_wrote_restores(built, tmp_path):

@@ -33,6 +33,7 @@ SCORES = """
 select transaction_id, fraud_probability, anomaly_score, is_alert, model_version, scored_at
 from scored_transactions order by 1
 """
+COVERAGE = "from fh_feed_coverage order by all"
 
 
 def token(kind, text):
@@ -84,7 +85,7 @@ def shop(socket_folder, tmp_path_factory):  # noqa: F811
         entities=roles["entities"] | {"customer": ["customer"]},
         keep=["email", "arn"],
         labels=[
-            {"path": "by_id", "name": "by id", "unreported_is_genuine": False},
+            {"path": "by_id", "name": "by id"},
             {"path": "by_arn", "key": {"arn": ["arn"]}, "unreported_is_genuine": False},
         ],
         features={"tries": {"aggregate": "count", "per": "customer", "window": "1d"}},
@@ -217,6 +218,7 @@ def shortened(shop, restored):
     ]
     project.add("returned", pa.Table.from_pylist(lines, ROWS.schema))
     days = project.published("from daily_performance order by all")
+    shop.coverage = project.work(COVERAGE)
     project.change(retention_days=RETENTION_DAYS)
     run(project, "unload", "mistake.parquet")
     return days
@@ -311,3 +313,8 @@ def test_retention_removes_old_rows_and_keeps_their_daily_totals(shop, shortened
     expired = f"from daily_performance where day < '{first_day}' order by all"
     assert_frame_equal(project.published(expired), shortened[shortened["day"] < first_day])
     assert read_status(project.directory / "warehouse")["problems"] == []
+
+
+def test_a_feeds_silence_still_labels_the_kept_days_once_its_first_reports_expire(shop, shortened):
+    assert len(shop.coverage) > 24 * RETENTION_DAYS
+    assert_frame_equal(shop.project.work(COVERAGE), shop.coverage)

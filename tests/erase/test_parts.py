@@ -99,6 +99,16 @@ def test_a_reference_keeps_out_only_reports_and_old_lines_stay_out(project):
     assert reports["row_id"] == lines["row_id"]
 
 
+def test_a_payment_that_never_came_in_keeps_its_chargeback_out_too(project):
+    Forgotten(project.directory).add("card_id", ["a"])
+    reports = {"transaction_id": ["p", "q"], "occurred_second": [1, 1], "reported_second": [2, 2]}
+    door = Doorkeeper(Forgotten(project.directory), None)
+    door.admit(pa.record_batch(reports | {"card_id": ["a", "b"]}), are_reports=False)
+    for each in (door, Doorkeeper(Forgotten(project.directory), None)):
+        admitted = each.admit(pa.record_batch(reports), are_reports=True)
+        assert admitted["transaction_id"].to_pylist() == [None, "q"]
+
+
 def test_an_entity_stays_out_up_to_the_end_of_its_erasure_for_build_and_server_alike(project):
     register, seconds = Forgotten(project.directory), [100, 200, 201, None]
     lines = pa.record_batch({"card_id": ["a"] * 4, "occurred_second": seconds})

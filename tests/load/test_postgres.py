@@ -87,6 +87,21 @@ def test_builds_load_late_commits_and_hold_and_accept_a_span(tmp_path):
     assert traces(tmp_path, [str(CARD), PASSWORD]) == {}
 
 
+def test_a_new_status_value_leaves_a_payment_that_was_refunded_in_place_approved(tmp_path):
+    run_sql(adding(1, 2, 3), "alter table payments add state text default 'paid'")
+    run_sql("update payments set state = 'odd' where id = 3")
+    values = {"paid": "approved", "back": "refund", "odd": "approved"}
+    roles = {"transactions": PAYMENTS | {"rising": "changed"}, "status": "state"}
+    project = Staged.create(tmp_path, **ROLES | roles, status_values=values)
+    project.stage()
+    run_sql("update payments set state = 'back', changed = now() where id = 1")
+    project.stage()
+    project.change(status_values=values | {"odd": "declined"})
+    project.stage()
+    statuses = "select attempted_status, status from fh_active_transactions order by transaction_id"
+    assert project.execute(statuses) == [("approved",) * 2, ("approved",) * 2, ("declined",) * 2]
+
+
 def test_types_arrive_as_a_file_would_give_them(tmp_path):
     run_sql(
         "create type kind as enum ('web')",

@@ -18,3 +18,12 @@ models:
         key: [day, model_version, score_kind, currency]
         may_be_null: [currency]
     data_tests: [fraudhouse.unique_key]
+
+  - name: fh_expired_pace
+    description: >
+      One row per feed and second at which it reported a transaction that has passed
+      `retention_days`. It names no transaction. Rows are only ever added.
+    config:
+      meta:
+        key: [run_id, source, reported_second]
+    data_tests: [fraudhouse.unique_key]

@@ -1,14 +1,27 @@
 -- One row per feed that lists every fraud, and second at which one of its reports matched.
 -- Reports that match nothing are no sign of life: their frauds would pass as genuine.
-with moments as (
+{%- set columns = {'source': 'string', 'reported_second': 'bigint', 'known_second': 'bigint', 'shortest_lag': 'bigint'} %}
+
+with reports as (
+    select
+        source,
+        reported_second,
+        known_second,
+        reported_second - occurred_second as shortest_lag
+    from {{ ref('fraudhouse', 'fh_matched_reports') }}
+    where candidates = 1
+    union all
+    select * from {{ fraudhouse.stored('fh_expired_pace', columns) }} as expired
+),
+
+moments as (
     select
         source,
         reported_second,
         floor(reported_second / 86400) as day_number,
         min(known_second) as known_second,
-        min(reported_second - occurred_second) as shortest_lag
-    from {{ ref('fraudhouse', 'fh_matched_reports') }}
-    where candidates = 1
+        min(shortest_lag) as shortest_lag
+    from reports
     group by source, reported_second
 )
 

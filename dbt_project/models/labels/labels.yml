@@ -30,7 +30,8 @@ models:
   - name: fh_feed_pace
     description: >
       One row per feed that lists every fraud and second at which one of its reports matched a
-      transaction. It says how long the feed may then stay silent.
+      transaction. It says how long the feed may then stay silent. It also reads what earlier runs
+      committed to `fh_expired_pace`, which the lineage graph cannot show.
     config:
       meta:
         key: [source, reported_second]

@@ -27,6 +27,10 @@ select
     {{ 'true' if has_twin else was_read }} as has_{{ column }},
     stored.{{ column }} as old_{{ column }},
     case
+        {%- if column == 'status' and changed[column] != 'new' %}
+        -- A table's row that has moved on to a later span no longer tells how the attempt ended.
+        when loads.table_span is not null and loads.content_hash <> first_loads.content_hash then stored.status
+        {%- endif %}
         when {{ was_read }} then lines.{{ column }}
         {%- if has_twin %}
         else stored.{{ twin }}
@@ -42,4 +46,6 @@ from {{ fraudhouse.stored_transactions(stored_types) }} as stored
 left join first_lines on stored.row_id = first_lines.stored_row_id
 left join {{ ref('fraudhouse', 'fh_new_transactions') }} as lines on first_lines.row_id = lines.row_id
 left join {{ ref('fraudhouse', 'fh_new_loads') }} as loads on lines.load_id = loads.load_id
+left join {{ ref('fraudhouse', 'fh_stored_loads') }} as first_loads
+    on {{ fraudhouse.load_of('stored.row_id') }} = first_loads.load_id
 where {{ 'true' if columns else 'false' }}

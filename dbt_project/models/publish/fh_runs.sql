@@ -8,7 +8,7 @@
 -- depends_on: {{ ref('fraudhouse', 'fh_rejected_rows') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_repeats') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_erasures') }}
--- depends_on: {{ ref('fraudhouse', 'fh_expired_days') }}
+-- depends_on: {{ ref('fraudhouse', 'fh_expired_pace') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_basis') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_edges') }}
 -- depends_on: {{ ref('fraudhouse', 'fh_mart_scored_transactions') }}

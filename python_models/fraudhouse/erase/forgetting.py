@@ -95,7 +95,10 @@ class Forgetting:
     def out_of_reach(self) -> Iterator[str]:
         settings, first = self.settings, self.project_dir / self.settings.warehouse
         yield "Your source files, feeds and lists. The erased rows stay out when read again."
-        yield "Backups and exports made before now. `fraudhouse restore` erases them again."
+        yield (
+            "Backups and exports made before now. `fraudhouse restore` erases them again while"
+            f" {self.register.path.name} survives, so make a new backup now."
+        )
         yield "Models trained before now, which hold no ids. `build --retrain` trains a new one."
         for rule in checked_rules(settings, self._guard):
             if any(f"'{value}'" in rule.when for value in self.values):

@@ -51,6 +51,7 @@ TIES = {
     "fh_erasures": NONE,
     "fh_evaluation_details": NONE,
     "fh_expired_days": NONE,
+    "fh_expired_pace": NONE,
     "fh_loads": NONE,
     "fh_metrics": NONE,
     "fh_model_features": NONE,

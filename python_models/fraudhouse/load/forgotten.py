@@ -183,6 +183,7 @@ class Doorkeeper:
         is_out = self.forgotten.rows_in(lines, are_reports)
         if is_out.true_count and not are_reports:
             self.forgotten.reach(lines["occurred_second"].filter(is_out))
+            self.forgotten.add(ID, lines[ID].filter(is_out).drop_null().to_pylist())
         if self.expired_second is not None:
             seconds = lines["reported_second" if are_reports else "occurred_second"]
             is_old = pc.less(seconds, self.expired_second - REPORT_GRACE_SECONDS * are_reports)

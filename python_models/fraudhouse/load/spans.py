@@ -25,7 +25,7 @@ from fraudhouse.quoting import quoted_name, quoted_text
 
 RISING_TYPES = (*WHOLE_NUMBERS, "numeric", *TIMES)
 #: In each column's own unit: steps of a number, seconds of a time, and days of a date.
-_USUAL_OVERLAP = dict.fromkeys(RISING_TYPES, 1000) | dict(zip(TIMES, (600, 600, 7), strict=True))
+_USUAL_OVERLAP = dict.fromkeys(RISING_TYPES, 1000) | dict(zip(TIMES, (3600, 3600, 7), strict=True))
 _MARK_LETTERS = 8
 # A column's name is trimmed, so these can be no user's.
 _TEXT, _IS_RECENT, _IS_LATE, _VALUE = " text", " is recent", " is late", " value"

@@ -96,7 +96,7 @@ class Origin(Files):
         ge=1,
         le=10**9,
         description="How far back in `rising` a late commit is looked for: 1,000 of a number,"
-        " 600 seconds of a time and 7 days of a date, unless set.",
+        " 3,600 seconds of a time and 7 days of a date, unless set.",
     )
 
     @model_validator(mode="after")
