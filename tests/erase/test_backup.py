@@ -79,7 +79,7 @@ def test_a_backup_waits_for_no_server_and_has_what_a_killed_build_logged(project
     for name in (KEY_FILE, "dbt_project.yml"):
         assert (new.directory / name).read_bytes() == (project.directory / name).read_bytes()
     assert [read_key(path.parent) for path in folder.glob(f"*/{KEY_FILE}")] == [its_key]
-    assert Forgotten(new.directory).among("card_id", "ab") == {"a"}
+    assert [Forgotten(new.directory).holds({"card_id": card}) for card in "ab"] == [True, False]
     # A lost store comes back, and a live one is spared.
     assert len(ReviewStore(folder).read(Verdict)) == 2
     store = ServeStore(folder)
