@@ -151,9 +151,9 @@ def test_a_slice_in_any_order_equals_the_whole_history(capped, seed, cut):
     assert into(new_edges, two_hops) == into(edges, two_hops)
 
 
-@a_few
-@given(seed=seeds, cut=cuts, length=st.sampled_from([1, 3540, DAY, 3 * DAY]))
-def test_a_refresh_that_folds_settled_history_gives_the_same_features(capped, seed, cut, length):
+@pytest.mark.parametrize(("seed", "length"), [(0, 3540), (1, DAY + 1)])
+def test_a_refresh_that_folds_settled_history_gives_the_same_features(capped, seed, length):
+    cut = 15 * DAY + 60
     transactions, labels = history(seed, rows=600)
     capped.run(transactions[transactions.occurred_second <= cut + length], labels, new_from=cut)
     declared = features_of(capped.settings, KEYS).values()

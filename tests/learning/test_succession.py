@@ -136,6 +136,7 @@ def test_a_worse_training_setting_leaves_the_champion_and_is_tried_once(small, t
     assert "no worse than version 1" in found.reason[2] and not problems(project)
 
 
+@pytest.mark.slow
 def test_a_column_without_history_waits_and_is_then_taken_up(small, tmp_path):
     def learned_from_speed():
         stored = project.work("select model from fh_champion").model[0]
@@ -153,6 +154,7 @@ def test_a_column_without_history_waits_and_is_then_taken_up(small, tmp_path):
     assert learned_from_speed()
 
 
+@pytest.mark.slow
 def test_a_redefined_column_of_the_users_model_trains_a_new_model(tmp_path):
     def build(miles):
         (tmp_path / "models/payments.sql").write_text(

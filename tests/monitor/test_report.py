@@ -84,7 +84,7 @@ def changed(live_project, tmp_path):
     """Makes a project that has nothing but what was published, changed by some SQL."""
 
     compiled = next(live_project.directory.glob("target/compiled/**/fh_mart_headline.sql"))
-    headline = re.sub(r'\S+\."fh_mart_(\w+)"', r"\1", compiled.read_text())
+    headline = re.sub(r'("\w+"\.)+"fh_mart_(\w+)"', r"\2", compiled.read_text())
 
     def change(sql="select 1", project=live_project, **settings):
         folder = tmp_path / "warehouse"

@@ -169,6 +169,10 @@ def of_the_forgotten_card(rows):
     return pa.Table.from_pylist(copies, rows.schema)
 
 
+def is_reported_early(rows):
+    return pc.field("reported_at") <= rows["occurred_at"][FIRST_ROWS - 1]
+
+
 def in_folders_by_run(table):
     (table / "run_id=1").mkdir()
     for file in table.glob("*.parquet"):
@@ -178,8 +182,8 @@ def in_folders_by_run(table):
 
 
 @pytest.fixture(scope="module")
-def built(simulation, tmp_path_factory):
-    """The engines after a first build and a refresh, and what was seen on the way."""
+def begun(simulation, tmp_path_factory):
+    """The engines after a first build, and what was seen then."""
     required(shutil.which("java"), "default-jre-headless")
     rows, reports = simulation
     engines = Engines(*(Project.create(tmp_path_factory.mktemp("p"), **SETTINGS) for _ in range(2)))
@@ -188,13 +192,21 @@ def built(simulation, tmp_path_factory):
     for project in (duck, spark):
         (project.directory / "reports").mkdir()
         csv.write_csv(rows[:3].select(["merchant"]), project.directory / "shops.csv")
-    is_early = pc.field("reported_at") <= rows["occurred_at"][FIRST_ROWS - 1]
 
     first = pa.concat_tables([rows[:FIRST_ROWS], of_the_forgotten_card(rows)])
-    engines.build("first", first, reports.filter(is_early))
+    engines.build("first", first, reports.filter(is_reported_early(rows)))
     fraudhouse(spark, "build", "--target", "spark")
     seen = {"first": [engines.work(FEATURES), engines.work(EDGES)]}
     seen["history"], seen["scores"] = engines.rows_of_the_first_run(), spark.published(SCORES)
+    return engines, seen
+
+
+@pytest.fixture(scope="module")
+def built(simulation, begun):
+    """The same after a refresh too, and what was seen on the way."""
+    (rows, reports), (engines, seen) = simulation, begun
+    duck, spark = engines.duck, engines.spark
+    is_early = is_reported_early(rows)
     for project in (duck, spark):
         forgetting = Forgetting(project.directory, "card", FORGOTTEN_CARD.encode())
         forgetting.note()
@@ -230,22 +242,32 @@ def built(simulation, tmp_path_factory):
     return engines, seen
 
 
-@pytest.mark.parametrize(
-    ("run", "rows"), [("first", FIRST_ROWS + len(FORGOTTEN_IDS)), ("refresh", ROWS - FIRST_ROWS)]
-)
-def test_features_agree_and_are_computed_for_the_new_rows_only(built, run, rows):
-    on_duckdb, on_spark = built[1][run][0]
-    assert len(on_spark) == rows
-    assert_frame_equal(on_duckdb, on_spark, rtol=1e-5, atol=1e-6)
+def assert_features_and_edges_agree(features, edges, rows):
+    assert len(features[1]) == rows
+    assert_frame_equal(*features, rtol=1e-5, atol=1e-6)
+    assert set(edges[1]["relation"]) == {"time", "pca", "card", "device", "merchant"}
+    assert_frame_equal(*edges)
 
 
-@pytest.mark.parametrize("run", ["first", "refresh"])
-def test_edges_agree(built, run):
-    on_duckdb, on_spark = built[1][run][1]
-    assert set(on_spark["relation"]) == {"time", "pca", "card", "device", "merchant"}
-    assert_frame_equal(on_duckdb, on_spark)
+def test_a_first_build_has_the_same_features_and_edges_and_scores_every_row(begun):
+    assert_features_and_edges_agree(*begun[1]["first"], FIRST_ROWS + len(FORGOTTEN_IDS))
+    assert len(begun[1]["scores"]) == FIRST_ROWS + len(FORGOTTEN_IDS)
 
 
+def test_no_card_number_is_stored(begun, simulation):
+    cards = pd.Series(simulation[0]["card_number"].unique())
+    files = list(begun[0].storage.rglob("*.parquet"))
+    assert any("fh_new_transactions" in file.parts for file in files)
+    for file in files:
+        assert not pd.read_parquet(file).select_dtypes(["str"]).isin(set(cards)).any(axis=None)
+
+
+@pytest.mark.slow
+def test_a_refresh_has_the_same_features_and_edges_for_the_new_rows_only(built):
+    assert_features_and_edges_agree(*built[1]["refresh"], ROWS - FIRST_ROWS)
+
+
+@pytest.mark.slow
 def test_the_scores_of_one_model_agree(built):
     on_duckdb, on_spark = built[0].published(
         "select transaction_id, fraud_probability, anomaly_score, graph_score"
@@ -270,12 +292,14 @@ def test_the_scores_of_one_model_agree(built):
         "table_name, column_name, data_type_id, comment from duckdb_columns() where not internal",
     ],
 )
+@pytest.mark.slow
 def test_what_does_not_depend_on_the_model_is_published_alike(built, query):
     on_duckdb, on_spark = built[0].published(f"select {query} order by all")
     assert len(on_spark)
     assert_frame_equal(on_duckdb, on_spark)
 
 
+@pytest.mark.slow
 def test_served_scores_equal_the_builds_and_a_verdict_from_the_page_is_loaded(built):
     for decisions in built[0].published("select comparison from decisions"):
         assert decisions["comparison"].tolist() == ["equal"] * SERVED
@@ -283,6 +307,7 @@ def test_served_scores_equal_the_builds_and_a_verdict_from_the_page_is_loaded(bu
         assert verdicts.to_numpy().tolist() == [["genuine", "a"]]
 
 
+@pytest.mark.slow
 def test_text_stays_text(built, simulation):
     rules = built[0].spark.published("from rule_results where not is_trial")
     (rule,) = rules.to_dict("records")
@@ -291,6 +316,7 @@ def test_text_stays_text(built, simulation):
     assert rule["matches"] == attempts["category"].to_pylist().count(ODD) > 0
 
 
+@pytest.mark.slow
 def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
     engines, seen = built
     for table, now in engines.rows_of_the_first_run().items():
@@ -310,6 +336,7 @@ def test_a_refresh_only_appends_and_drops_what_a_killed_run_left(built):
     assert loads["is_held"].tolist() == [False, False, True]
 
 
+@pytest.mark.slow
 def test_a_forgotten_card_is_in_no_file_and_changes_no_other_score(built):
     engines, seen = built
     assert {place.split("/")[2] for place in seen["traces"] if "/spark/" in place} >= {
@@ -321,14 +348,7 @@ def test_a_forgotten_card_is_in_no_file_and_changes_no_other_score(built):
     assert len(others.merge(engines.spark.published(SCORES))) == FIRST_ROWS
 
 
-def test_no_card_number_is_stored(built, simulation):
-    cards = pd.Series(simulation[0]["card_number"].unique())
-    files = list(built[0].storage.rglob("*.parquet"))
-    assert any("fh_new_transactions" in file.parts for file in files)
-    for file in files:
-        assert not pd.read_parquet(file).select_dtypes(["str"]).isin(set(cards)).any(axis=None)
-
-
+@pytest.mark.slow
 def test_the_parquet_copies_and_the_catalog_have_the_published_tables(built):
     spark = built[0].spark
     copy = pd.read_parquet(spark.directory / "warehouse" / "parquet" / "scored_transactions")
@@ -346,6 +366,7 @@ def test_the_parquet_copies_and_the_catalog_have_the_published_tables(built):
     assert said.stdout.split() == [str(ROWS - SERVED)], said.stderr
 
 
+@pytest.mark.slow
 def test_the_commands_that_read_work(built):
     spark = built[0].spark
     (alert,) = json.loads(fraudhouse(spark, "sql", "from alerts limit 1", "--format", "json"))
