@@ -1,6 +1,8 @@
 -- One row per feed that lists every fraud, and second at which one of its reports matched.
 -- Reports that match nothing are no sign of life: their frauds would pass as genuine.
-{%- set columns = {'source': 'string', 'reported_second': 'bigint', 'known_second': 'bigint', 'shortest_lag': 'bigint'} %}
+{%- set columns = {
+    'source': 'string', 'reported_second': 'bigint', 'known_second': 'bigint', 'shortest_lag': 'bigint',
+} %}
 
 with reports as (
     select
